@@ -5,7 +5,7 @@ export default defineConfig({
   testDir: "tests",
   testMatch: "**/*.spec.ts",
   projects: [
-    { name: "main", testIgnore: "arm64.spec.ts" },
+    { name: "main", testIgnore: ["arm64.spec.ts", "last-release.spec.ts"] },
     // Both command lines pass the same tests.
     {
       name: "native",
@@ -13,6 +13,9 @@ export default defineConfig({
     },
     // `npm run arm64` sets this, once it has built the program.
     ...(process.env.SKYBRIDGE_ARM64 ? [{ name: "arm64", testMatch: "arm64.spec.ts" }] : []),
+    ...(process.env.SKYBRIDGE_RELEASE
+      ? [{ name: "release", testMatch: "last-release.spec.ts" }]
+      : []),
   ],
   timeout: 180_000,
   expect: { timeout: 30_000 },
