@@ -29,6 +29,7 @@ export class Internet {
   readonly #key: string;
   readonly #ice: Ice;
   readonly #turnSecret = randomUUID();
+  readonly #accessToken = randomUUID();
   readonly #machines: Namespace[] = [];
   #relay?: ChildProcessWithoutNullStreams;
   #subnets = 0;
@@ -59,6 +60,11 @@ export class Internet {
     }
   }
 
+  /** Only a private relay hands out TURN servers. */
+  get relaySetting(): string {
+    return this.#ice === "turn" ? `${RELAY_URL}/?access=${this.#accessToken}` : RELAY_URL;
+  }
+
   async addMachine(): Promise<Namespace> {
     const machine = await Namespace.create(this.dir);
     this.#machines.push(machine);
@@ -76,6 +82,7 @@ export class Internet {
     const turn = [
       `--turn-urls=turn:${server}?transport=udp,turn:${server}?transport=tcp`,
       `--turn-secret=${this.#turnSecret}`,
+      `--access-token=${this.#accessToken}`,
     ];
     const flags = [
       ...["--host=::", `--port=${RELAY_PORT}`, `--home=${this.dir}`, `--stun-urls=stun:${server}`],

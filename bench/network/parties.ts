@@ -21,7 +21,7 @@ export class Command extends Program {
   ) {
     const child = computer.start([...(program ? [program] : NODE), "--json", ...args], {
       SKYBRIDGE_HOME: mkdtempSync(join(internet.dir, "home-")),
-      SKYBRIDGE_RELAY: RELAY_URL,
+      SKYBRIDGE_RELAY: internet.relaySetting,
       NODE_EXTRA_CA_CERTS: internet.certificate,
       SSL_CERT_FILE: internet.certificate,
       HTTPS_PROXY: proxy,

@@ -13,15 +13,17 @@ export interface Lease {
 }
 
 export interface Account {
-  /** Of this layout, which a Durable Object stores. */
-  version: 1;
   joins: Bucket;
   /** When each lease lapses, in case a restart loses the news that its seat was left. */
   leases: Record<string, number>;
 }
 
 export function newAccount(): Account {
-  return { version: 1, joins: { level: 0, at: 0 }, leases: {} };
+  return { joins: { level: 0, at: 0 }, leases: {} };
+}
+
+export function heldLeases(account: Account, now: number): [string, number][] {
+  return Object.entries(account.leases).filter(([, lapsesAt]) => lapsesAt > now);
 }
 
 export function takeLease(
@@ -31,7 +33,7 @@ export function takeLease(
   now: number,
 ): Refusal | undefined {
   if (!fits(account.joins, now, settings.joinsPerMinute, MINUTE_MS)) return "rateLimited";
-  const held = Object.entries(account.leases).filter(([, lapsesAt]) => lapsesAt > now);
+  const held = heldLeases(account, now);
   if (held.length >= settings.roomsPerClient) return "tooManyRooms";
   account.leases = { ...Object.fromEntries(held), [id]: now + settings.idleSeconds * 1000 };
   return undefined;

@@ -1,8 +1,8 @@
-// The ICE servers in a welcome. There are none unless the operator names some.
+// The ICE servers in a welcome.
 
 import type { IceServer } from "./protocol.ts";
 import { randomToken } from "./secrets.ts";
-import type { Settings } from "./settings.ts";
+import { type Settings, variableOf } from "./settings.ts";
 
 const API_TIMEOUT_MS = 2000;
 const REUSE_MS = 60_000;
@@ -18,11 +18,16 @@ export class IceSource {
   constructor(settings: Settings, log: (line: string) => void) {
     this.#settings = settings;
     this.#log = log;
+    if (settings.accessToken === undefined && (settings.coturn || settings.cloudflareTurn)) {
+      log(`TURN is not offered, as anyone could use it. Set ${variableOf("accessToken")}.`);
+    }
   }
 
   async servers(now: number): Promise<IceServer[]> {
-    const { stunUrls, coturn, turnSeconds } = this.#settings;
+    const { accessToken, stunUrls, coturn, turnSeconds } = this.#settings;
     const servers: IceServer[] = stunUrls.length > 0 ? [{ urls: stunUrls }] : [];
+    // TURN carries any traffic at the operator's expense, so it is only for those who were let in.
+    if (accessToken === undefined) return servers;
     if (coturn) servers.push(await coturnServer(coturn, Math.floor(now / 1000) + turnSeconds));
     return [...servers, ...(await this.#cloudflareServers(now))];
   }
@@ -68,7 +73,11 @@ async function askCloudflare(
   const path = `/v1/turn/keys/${encodeURIComponent(keyId)}/credentials/generate-ice-servers`;
   const response = await fetch(new URL(path, apiUrl), {
     method: "POST",
-    headers: { Authorization: `Bearer ${apiToken}`, "Content-Type": "application/json" },
+    headers: {
+      Authorization: `Bearer ${apiToken}`,
+      "Content-Type": "application/json",
+      "User-Agent": "SkyBridge-relay",
+    },
     body: JSON.stringify({ ttl: Math.min(ttl, MAX_CLOUDFLARE_SECONDS) }),
     signal: AbortSignal.timeout(API_TIMEOUT_MS),
   });

@@ -2,13 +2,11 @@
 
 import { type Lease, limitedClient } from "./clients.ts";
 import type { IceSource } from "./ice.ts";
+import { NUMBER_LENGTHS, randomNumber } from "./numbers.ts";
 import { parseSeatRequest, type Refusal, wantedNumber } from "./protocol.ts";
 import type { Visitor } from "./room.ts";
 import { randomToken, sameSecret } from "./secrets.ts";
 import type { Settings } from "./settings.ts";
-
-const FEWEST_DIGITS = 2;
-const MOST_DIGITS = 9;
 
 /** Where rooms and accounts live: in this process, or in Durable Objects. */
 export interface Venue<Seated extends object> {
@@ -58,9 +56,5 @@ export async function admit<Seated extends object>(
 /** Each number that is taken leads to a longer one, so length follows load with no shared count. */
 function* codeNumbers(first: string | undefined): Generator<string> {
   if (first) yield first;
-  for (let digits = FEWEST_DIGITS; digits <= MOST_DIGITS; digits++) {
-    const lowest = 10 ** (digits - 1);
-    const [random = 0] = crypto.getRandomValues(new Uint32Array(1));
-    yield String(lowest + (random % (9 * lowest)));
-  }
+  for (const length of NUMBER_LENGTHS) yield String(randomNumber(length));
 }

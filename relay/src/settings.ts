@@ -19,7 +19,7 @@ export interface Settings {
 export const SETTINGS = {
   accessToken: "make the relay private: clients must know this secret",
   stunUrls: "STUN servers to hand out, separated by commas",
-  turnUrls: "addresses of your coturn server, separated by commas",
+  turnUrls: "addresses of your coturn server, separated by commas; TURN needs an access token",
   turnSecret: "coturn's static-auth-secret",
   turnKeyId: "key ID for Cloudflare's TURN service",
   turnApiToken: "that key's API token",
@@ -72,7 +72,7 @@ export function parseSettings(raw: RawSettings): Settings {
   const apiUrl = raw.turnApiUrl || "https://rtc.live.cloudflare.com";
   return {
     accessToken: raw.accessToken,
-    stunUrls: urls(raw, "stunUrls", "stun"),
+    stunUrls: raw.stunUrls === "none" ? [] : urls(raw, "stunUrls", "stun"),
     coturn: turnSecret ? { urls: urls(raw, "turnUrls", "turn"), secret: turnSecret } : undefined,
     cloudflareTurn:
       turnKeyId && turnApiToken ? { keyId: turnKeyId, apiToken: turnApiToken, apiUrl } : undefined,

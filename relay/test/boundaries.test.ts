@@ -129,7 +129,11 @@ describe("the default rates and lifetimes, on a clock that the test sets", () =>
   });
 
   test("TURN credentials name the second at which they lapse", async () => {
-    const turn = parseSettings({ turnUrls: "turn:turn.example", turnSecret: "secret" });
+    const turn = parseSettings({
+      accessToken: "a",
+      turnUrls: "turn:turn.example",
+      turnSecret: "secret",
+    });
     const ice = new IceSource(turn, () => {});
     const lapse = async (now: number) => (await ice.servers(now))[0].username.split(":")[0];
     expect([await lapse(999), await lapse(1000)]).toEqual(["14400", "14401"]);

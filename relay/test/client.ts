@@ -18,6 +18,8 @@ interface Options {
   query?: Record<string, string>;
   /** The address that a proxy in front of the relay would report. */
   from?: string;
+  /** The Cloudflare data centre that it reaches. */
+  colo?: string;
   compress?: boolean;
 }
 
@@ -26,9 +28,10 @@ export class Client {
   readonly closed: Promise<unknown>;
   readonly #messages;
 
-  constructor(relay: { url: string }, room: string, { query, from, compress }: Options = {}) {
+  constructor(relay: { url: string }, room: string, { query, from, colo, compress }: Options = {}) {
     const search = new URLSearchParams({ token: hex(), ...query });
     const headers = from ? { "X-Forwarded-For": from, "CF-Connecting-IP": from } : {};
+    if (colo) headers["MF-CF-Blob"] = JSON.stringify({ colo });
     // workerd can keep a connection for seconds after both ends have sent their close.
     const options = { headers, perMessageDeflate: compress ?? false, closeTimeout: 200 };
     this.socket = new WebSocket(`${relay.url}/v1/rooms/${room}?${search}`, options);

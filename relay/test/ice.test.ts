@@ -18,12 +18,19 @@ let reply: (response: ServerResponse) => void;
 let requests: unknown[];
 const api = createServer(async (request, response) => {
   const { method, url, headers } = request;
-  requests.push({ method, url, authorization: headers.authorization, body: await json(request) });
+  const { authorization, "user-agent": agent } = headers;
+  requests.push({ method, url, authorization, agent, body: await json(request) });
   reply(response);
 });
 await once(api.listen(0, "127.0.0.1"), "listening");
 const turnApiUrl = `http://127.0.0.1:${(api.address() as AddressInfo).port}`;
-const cloudflare = { turnApiUrl, turnKeyId: "key-1", turnApiToken: "api-token" };
+const cloudflare = {
+  turnApiUrl,
+  turnKeyId: "key-1",
+  turnApiToken: "api-token",
+  accessToken: "open",
+};
+const ADMITTED = { query: { access: "open" } };
 
 beforeEach(() => {
   reply = grant;
@@ -37,7 +44,7 @@ describe.each(RUNTIMES)("the relay on $name", ({ start }) => {
     const settings = { stunUrls: "stun:a.test", turnSeconds: "600", ...coturn, ...cloudflare };
     const relay = await start({ settings });
     onTestFinished(() => relay.close());
-    const [stun, own, rented] = (await new Client(relay, "new").welcomed()).iceServers;
+    const [stun, own, rented] = (await new Client(relay, "new", ADMITTED).welcomed()).iceServers;
 
     expect(stun).toEqual({ urls: ["stun:a.test"] });
     expect(own.urls).toEqual(["turn:a.test", "turns:a.test:443"]);
@@ -45,18 +52,34 @@ describe.each(RUNTIMES)("the relay on $name", ({ start }) => {
     expect(Number.parseInt(own.username, 10) - Date.now() / 1000).toBeCloseTo(600, -2);
     expect(rented).toEqual(TURN);
 
-    await new Client(relay, "new").welcomed();
+    await new Client(relay, "new", ADMITTED).welcomed();
     const url = "/v1/turn/keys/key-1/credentials/generate-ice-servers";
     expect(requests).toEqual([
-      { method: "POST", url, authorization: "Bearer api-token", body: { ttl: 600 } },
+      {
+        method: "POST",
+        url,
+        authorization: "Bearer api-token",
+        agent: "SkyBridge-relay",
+        body: { ttl: 600 },
+      },
     ]);
+  });
+
+  test("hands out no TURN server without an access token, and says why", async () => {
+    const { accessToken, ...open } = cloudflare;
+    const coturn = { turnUrls: "turn:a.test", turnSecret: "shared" };
+    const relay = await start({ settings: { stunUrls: "stun:a.test", ...coturn, ...open } });
+    onTestFinished(() => relay.close());
+    const { iceServers } = await new Client(relay, "new").welcomed();
+    expect([iceServers, requests]).toEqual([[{ urls: ["stun:a.test"] }], []]);
+    await expect.poll(relay.logs).toEqual([expect.stringContaining("RELAY_ACCESS_TOKEN")]);
   });
 
   test("still seats a client when the TURN service refuses, and logs no secret", async () => {
     reply = (response) => response.writeHead(401).end('{"error":"bad api-token"}');
     const relay = await start({ settings: cloudflare });
     onTestFinished(() => relay.close());
-    expect((await new Client(relay, "new").welcomed()).iceServers).toEqual([]);
+    expect((await new Client(relay, "new", ADMITTED).welcomed()).iceServers).toEqual([]);
     await expect
       .poll(relay.logs)
       .toEqual(["Cloudflare's TURN service gave no credentials (status 401)."]);

@@ -26,7 +26,7 @@ describe.each(RUNTIMES)("the relay on $name", ({ start }) => {
     test("greets its maker with a short number and no ICE servers", async () => {
       expect(await new Client(relay, "new").next()).toEqual({
         type: "welcome",
-        room: expect.stringMatching(/^[1-9]\d{1,3}$/),
+        room: expect.stringMatching(/^[1-9](\d\d){1,2}$/),
         peer: false,
         embedded: false,
         iceServers: [],
@@ -80,8 +80,8 @@ describe.each(RUNTIMES)("the relay on $name", ({ start }) => {
       const makers = Array.from({ length: 95 }, () => new Client(relay, "new"));
       const rooms = await Promise.all(makers.map(async (maker) => (await maker.welcomed()).room));
       expect(new Set(rooms).size).toBe(makers.length);
-      expect(rooms.some((room) => room.length === 2)).toBe(true);
-      expect(rooms.some((room) => room.length > 2)).toBe(true);
+      expect(rooms.some((room) => room.length === 3)).toBe(true);
+      expect(rooms.some((room) => room.length > 3)).toBe(true);
     });
   });
 

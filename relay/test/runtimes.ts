@@ -11,6 +11,8 @@ process.env.CLOUDFLARE_CF_FETCH_ENABLED = "false";
 export interface TestOptions {
   settings?: RawSettings;
   pageDir?: string;
+  /** A Worker's further variables. */
+  vars?: object;
 }
 
 export async function startNodeRelay(options: TestOptions = {}) {
@@ -19,10 +21,15 @@ export async function startNodeRelay(options: TestOptions = {}) {
   return { ...relay, logs: () => lines };
 }
 
-/** Runs the configuration that is deployed, on workerd. */
-export async function startWorkerRelay({ settings = {}, pageDir }: TestOptions = {}) {
-  const root = `${import.meta.dirname}/..`;
-  const { rawConfig } = experimental_readRawConfig({ config: `${root}/wrangler.jsonc` });
+const root = `${import.meta.dirname}/..`;
+
+export function deployedConfig() {
+  return experimental_readRawConfig({ config: `${root}/wrangler.jsonc` }).rawConfig;
+}
+
+/** Runs what is deployed, on workerd, but for its variables: they name a public STUN server. */
+export async function startWorkerRelay({ settings = {}, pageDir, ...options }: TestOptions = {}) {
+  const rawConfig = deployedConfig();
   const vars = Object.fromEntries(
     Object.entries(settings).map(([name, value]) => [variableOf(name as SettingName), value]),
   );
@@ -30,15 +37,21 @@ export async function startWorkerRelay({ settings = {}, pageDir }: TestOptions =
     pageDir && existsSync(pageDir) ? { ...rawConfig.assets, directory: pageDir } : undefined;
   const harness = createTestHarness({
     root,
-    workers: [{ config: { ...rawConfig, assets, vars } }],
+    workers: [{ config: { ...rawConfig, assets, vars: { ...options.vars, ...vars } } }],
   });
   const { url } = await harness.listen();
+  const worker = () => harness.getWorker();
+  /** The name of a room's Durable Object. */
+  const objectOf = async (room: string) =>
+    room.length === 32 ? room : (await worker().getEnv()).NUMBERS.getByName(room).room();
   return {
+    worker,
+    objectOf,
     url: url.origin,
     close: () => harness.close(),
     logs: () => harness.getLogs().map((log) => log.message),
-    evict: (room: string) =>
-      harness.getWorker().evictDurableObject("ROOMS", { name: room, webSockets: "hibernate" }),
+    evict: async (room: string) =>
+      worker().evictDurableObject("ROOMS", { name: await objectOf(room), webSockets: "hibernate" }),
   };
 }
 

@@ -1,8 +1,9 @@
 // Tells the local network where an embedded relay is, and nothing about whose it is.
 
-import { randomBytes, randomInt } from "node:crypto";
+import { randomBytes } from "node:crypto";
 import { setTimeout } from "node:timers/promises";
 import type { Answer } from "dns-packet";
+import { randomNumber } from "../../../relay/src/numbers.ts";
 import { type Channel, Multicast, SERVICE, subtypeOf } from "./multicast.ts";
 import { fitsInUrl, type Network } from "./networks.ts";
 
@@ -43,10 +44,10 @@ export class Announcer {
   }
 
   /**
-   * Picks a code number that nobody else announces, and answers for it from then on. Four digits
+   * Picks a code number that nobody else announces, and answers for it from then on. Five digits
    * make a clash unlikely even where a rival's answer is lost or late.
    */
-  async claimNumber(pick = () => randomInt(1000, 10_000)): Promise<number> {
+  async claimNumber(pick = () => randomNumber(5)): Promise<number> {
     for (let claims = 1; ; claims++) {
       const number = pick();
       const claim = { label: String(number), isContested: false };

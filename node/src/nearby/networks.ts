@@ -2,6 +2,7 @@
 
 import { BlockList, isIP } from "node:net";
 import { type NetworkInterfaceInfo, networkInterfaces } from "node:os";
+import { isLoopback } from "../../../relay/src/clients.ts";
 
 export interface Network {
   name: string;
@@ -43,10 +44,11 @@ function lowerCase(family: Network["family"]): "ipv4" | "ipv6" {
   return family === "IPv4" ? "ipv4" : "ipv6";
 }
 
-/** `host` is as it stands in a URL. */
+/** `host` is as it stands in a URL, or as a socket gives it. */
 export function isNearby(host: string): boolean {
-  const address = host.replace(/^\[|\]$/g, "");
-  return host === "localhost" || networks().some((network) => isOn(network, address));
+  const address = host.replace(/^\[|\]$|^::ffff:(?=\d+\.)/g, "");
+  if (host === "localhost" || (isIP(address) && isLoopback(address))) return true;
+  return networks().some((network) => isOn(network, address));
 }
 
 /** A URL cannot say which interface a link-local IPv6 address belongs to. */

@@ -2,7 +2,7 @@ import { setImmediate } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { roomLabel } from "../../../web/sdk/src/core.ts";
 import { messageOf, SkyBridgeError } from "../../../web/sdk/src/errors.ts";
-import { httpUrl, outwardAddresses } from "../nearby/networks.ts";
+import { httpUrl, isNearby, outwardAddresses } from "../nearby/networks.ts";
 
 export const PAGE_DIR = fileURLToPath(new URL("page", import.meta.url));
 
@@ -29,6 +29,7 @@ export async function startEmbeddedRelay(
       host,
       pageDir: PAGE_DIR,
       embedded: true,
+      answersTo: isNearby,
       firstNumber: () => number,
       certificate: async () => (await import("../nearby/certificate.ts")).makeCertificate(),
     });

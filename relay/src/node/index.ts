@@ -41,6 +41,8 @@ export interface RelayOptions {
   embedded?: boolean;
   /** The code number to try first. */
   firstNumber?: () => number | undefined;
+  /** A connection from an address that this turns down is cut before anything is read. */
+  answersTo?: (address: string) => boolean;
   /** Believe `X-Forwarded-For` from any caller, not only from this machine. */
   trustProxy?: boolean;
   settings?: RawSettings;
@@ -62,7 +64,7 @@ export interface Relay {
 export async function startRelay(options: RelayOptions = {}): Promise<Relay> {
   const { host = "127.0.0.1", port = 0, tls, pageDir, embedded = false, log = () => {} } = options;
   const settings = parseSettings(options.settings ?? {});
-  const { firstNumber, certificate, directory, trustProxy = false } = options;
+  const { firstNumber, certificate, directory, answersTo, trustProxy = false } = options;
   const page = pageDir === undefined ? undefined : new Page(pageDir);
   const logFault = (error: NodeJS.ErrnoException) => log(`Fault: ${error.code ?? error.name}.`);
   const askers = new Askers();
@@ -114,6 +116,7 @@ export async function startRelay(options: RelayOptions = {}): Promise<Relay> {
     servers.push(server);
     server.on("error", logFault);
     server.on("connection", (connection: Socket) => {
+      if (answersTo?.(connection.remoteAddress ?? "") === false) return void connection.destroy();
       connections.add(connection);
       connection.on("close", () => connections.delete(connection));
     });

@@ -12,6 +12,7 @@ import {
 import { sameSecret } from "../secrets.ts";
 import { type Answer, answer } from "../status.ts";
 import { addressOf, type Env, settingsOf } from "./env.ts";
+import { retrying } from "./retry.ts";
 
 /** The list carries its own version. */
 const KEY = "list";
@@ -37,7 +38,8 @@ export async function serveDirectory(
 ): Promise<Response> {
   const reply = ({ body, ...head }: Answer) => new Response(body, head);
   const isServed = Boolean(env.SKYBRIDGE_RELAY_DIRECTORY_TOKEN);
-  const { isTooOften, list } = isServed ? await storeOf(env).ask(addressOf(request)) : {};
+  const address = addressOf(request);
+  const { isTooOften, list } = isServed ? await retrying(() => storeOf(env).ask(address)) : {};
   if (isTooOften) return reply(TOO_OFTEN);
   if (request.method === "PUT") return reply(await upload(request, env));
   if (!list || !isWebSocket) return reply(answerDirectory(list));
@@ -59,7 +61,7 @@ async function upload(request: Request, env: Env): Promise<Answer> {
   const length = Number(request.headers.get("Content-Length") ?? Number.NaN);
   const list = length <= MAX_DIRECTORY_BYTES ? await request.text() : "";
   if (!isDirectory(list)) return answer(400, 'That is not a list from "skybridge hop directory".');
-  await storeOf(env).write(list);
+  await retrying(() => storeOf(env).write(list));
   return answer(200, "Stored.");
 }
 

@@ -6,13 +6,24 @@ import { type Refusal, refuse } from "../protocol.ts";
 import { admit, type Venue } from "../reception.ts";
 import type { Visitor } from "../room.ts";
 import { SettingError } from "../settings.ts";
-import { type Answer, answer, answerStatus } from "../status.ts";
+import { type Answer, answer, answerStatus, type Counts } from "../status.ts";
 import { serveDirectory } from "./directory-object.ts";
-import { accountOf, addressOf, type Env, metricsOf, settingsOf } from "./env.ts";
+import {
+  addressOf,
+  type Env,
+  metricsOf,
+  releaseLease,
+  settingsOf,
+  withAccount,
+  withRoom,
+} from "./env.ts";
+import { roomNameOf } from "./number-object.ts";
+import { retrying } from "./retry.ts";
 
 export { ClientObject } from "./client-object.ts";
 export { DirectoryObject } from "./directory-object.ts";
 export { MetricsObject } from "./metrics-object.ts";
+export { NumberObject } from "./number-object.ts";
 export { RoomObject } from "./room-object.ts";
 
 /** Kept from request to request for as long as the Worker's variables stay the same. */
@@ -41,32 +52,44 @@ async function connect(request: Request, env: Env, ctx: ExecutionContext): Promi
     settings,
     ice,
     embedded: false,
-    lease: (lease) => accountOf(env, lease).lease(lease.id),
-    release: (lease) => ctx.waitUntil(accountOf(env, lease).release(lease.id)),
-    enter: (visitor) => enter(env, visitor),
+    lease: (lease) => withAccount(env, lease, (account) => account.lease(lease.id)),
+    release: (lease) => ctx.waitUntil(releaseLease(env, lease)),
+    enter: (visitor) => enter(env, ctx, visitor, String(request.cf?.colo)),
   };
   const outcome = await admit(venue, new URL(request.url), addressOf(request));
-  ctx.waitUntil(metricsOf(env).add({ [typeof outcome === "string" ? outcome : "taken"]: 1 }));
-  if (typeof outcome !== "string") return outcome;
+  if (typeof outcome !== "string") {
+    ctx.waitUntil(metricsOf(env).add({ taken: 1 }));
+    return outcome;
+  }
 
+  ctx.waitUntil(metricsOf(env).refused(outcome));
   const { 0: client, 1: server } = new WebSocketPair();
   server.accept();
   refuse(server, outcome);
   return new Response(null, { status: 101, webSocket: client });
 }
 
-async function enter(env: Env, visitor: Visitor): Promise<Response | Refusal> {
+async function enter(
+  env: Env,
+  ctx: ExecutionContext,
+  visitor: Visitor,
+  place: string,
+): Promise<Response | Refusal> {
+  const name = await roomNameOf(env, visitor, place);
+  if (name === undefined) return "noSuchRoom";
   const query = new URLSearchParams({ visitor: JSON.stringify(visitor) });
-  const room = env.ROOMS.getByName(visitor.room);
-  const response = await room.fetch(`https://room/?${query}`, {
-    headers: { Upgrade: "websocket" },
-  });
-  return response.webSocket ? response : ((await response.text()) as Refusal);
+  const response = await withRoom(env, name, (room) =>
+    room.fetch(`https://room/?${query}`, { headers: { Upgrade: "websocket" } }),
+  );
+  if (!response.webSocket) return (await response.text()) as Refusal;
+  const { lease } = visitor;
+  if (lease) ctx.waitUntil(withAccount(env, lease, (account) => account.keep(lease.id, name)));
+  return response;
 }
 
 async function respond(request: Request, env: Env): Promise<Response> {
   const authorization = request.headers.get("Authorization");
-  const metrics = async () => ({ counts: await metricsOf(env).totals() });
+  const metrics = async () => ({ counts: await retrying<Counts>(() => metricsOf(env).totals()) });
   const status = await answerStatus(new URL(request.url), authorization, settingsOf(env), metrics);
   return toResponse(status ?? answer(404, "Not found."));
 }

@@ -1,12 +1,27 @@
 import { DurableObject } from "cloudflare:workers";
+import type { Refusal } from "../protocol.ts";
 import { addCounts, type Counts } from "../status.ts";
 
+const KEY = "counts/1";
+
 export class MetricsObject extends DurableObject {
-  add(counts: Counts): void {
-    this.ctx.storage.kv.put("counts/1", addCounts(this.totals(), counts));
+  #unsaved: Counts = {};
+
+  /** Anyone can be refused without limit, so that waits in memory for another write. */
+  refused(reason: Refusal): void {
+    addCounts(this.#unsaved, { [reason]: 1 });
   }
 
+  add(counts: Counts): void {
+    addCounts(this.#unsaved, counts);
+    this.totals();
+  }
+
+  /** Saves what it reports, since a counter must never fall. */
   totals(): Counts {
-    return this.ctx.storage.kv.get<Counts>("counts/1") ?? {};
+    const totals = addCounts(this.ctx.storage.kv.get<Counts>(KEY) ?? {}, this.#unsaved);
+    if (Object.keys(this.#unsaved).length > 0) this.ctx.storage.kv.put(KEY, totals);
+    this.#unsaved = {};
+    return totals;
   }
 }

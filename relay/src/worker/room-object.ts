@@ -5,7 +5,7 @@ import { DurableObject } from "cloudflare:workers";
 import { type Payload, PING, PONG, type Socket } from "../protocol.ts";
 import { Room, type Sitter, type Visitor } from "../room.ts";
 import { countsOfLeaving } from "../status.ts";
-import { accountOf, type Env, metricsOf, settingsOf } from "./env.ts";
+import { type Env, metricsOf, releaseLease, settingsOf } from "./env.ts";
 
 /** A Workers socket throws once it is closing, which the room may not have heard yet. */
 class SeatSocket implements Socket {
@@ -37,7 +37,7 @@ export class RoomObject extends DurableObject<Env> {
         // The runtime goes on listing a socket until the other end has closed it too.
         socket.raw.serializeAttachment(null);
         ctx.waitUntil(metricsOf(env).add(countsOfLeaving(sitter, refusal)));
-        if (sitter.lease) ctx.waitUntil(accountOf(env, sitter.lease).release(sitter.lease.id));
+        if (sitter.lease) ctx.waitUntil(releaseLease(env, sitter.lease));
       },
       wakeAt: (time) => {
         ctx.waitUntil(time === undefined ? ctx.storage.deleteAll() : ctx.storage.setAlarm(time));
@@ -55,6 +55,19 @@ export class RoomObject extends DurableObject<Env> {
     this.ctx.acceptWebSocket(server);
     this.#room.join(this.#socketOf(server), visitor, Date.now());
     return new Response(null, { status: 101, webSocket: client });
+  }
+
+  /** A room has an alarm for as long as it has anything to end. */
+  async isInUse(): Promise<boolean> {
+    return (await this.ctx.storage.getAlarm()) !== null;
+  }
+
+  /** Whether the holder of this lease is still here. */
+  seats(leaseId: string): boolean {
+    return this.ctx.getWebSockets().some((raw) => {
+      const sitter: Sitter | null = raw.deserializeAttachment();
+      return sitter?.lease?.id === leaseId;
+    });
   }
 
   override webSocketMessage(raw: WebSocket, message: string | ArrayBuffer): void {
