@@ -1,4 +1,4 @@
-import { homedir } from "node:os";
+import { homedir, userInfo } from "node:os";
 import { isAbsolute, join, resolve } from "node:path";
 import { inert } from "../../../web/sdk/src/core.ts";
 import { SkyBridgeError } from "../../../web/sdk/src/errors.ts";
@@ -6,17 +6,38 @@ import { reason } from "../files/errors.ts";
 
 /** `--home`, or else the platform's usual folder. Nothing is made here. */
 export function homeFolder({ home }: { home?: string | undefined }): string {
+  const folder = findHome({ home });
+  if (folder === undefined) throw noHome();
+  return folder;
+}
+
+export function noHome(): SkyBridgeError {
+  return new SkyBridgeError("storage", "This user has no home. Name a folder with --home.");
+}
+
+/** A user with no home, as in many containers, can still use a code. */
+export function findHome({ home }: { home?: string | undefined }): string | undefined {
   if (home) return resolve(home);
   const { LOCALAPPDATA, XDG_CONFIG_HOME } = process.env;
   switch (process.platform) {
     case "win32":
-      return join(LOCALAPPDATA || join(homedir(), "AppData", "Local"), "skybridge");
+      return LOCALAPPDATA ? join(LOCALAPPDATA, "skybridge") : inUserFolder("AppData/Local");
     case "darwin":
-      return join(homedir(), "Library", "Application Support", "skybridge");
+      return inUserFolder("Library/Application Support");
     default: {
       const isSet = XDG_CONFIG_HOME && isAbsolute(XDG_CONFIG_HOME);
-      return join(isSet ? XDG_CONFIG_HOME : join(homedir(), ".config"), "skybridge");
+      return isSet ? join(XDG_CONFIG_HOME, "skybridge") : inUserFolder(".config");
     }
+  }
+}
+
+function inUserFolder(path: string): string | undefined {
+  try {
+    // An empty HOME must not put keys in the working folder.
+    const folder = homedir() || userInfo().homedir;
+    return isAbsolute(folder) ? join(folder, path, "skybridge") : undefined;
+  } catch {
+    return undefined;
   }
 }
 

@@ -1,7 +1,7 @@
 import { AuditLog } from "../../../web/sdk/src/audit.ts";
 import { Devices } from "../../../web/sdk/src/devices/index.ts";
 import { auditStorage } from "./audit.ts";
-import { homeFolder } from "./folder.ts";
+import { findHome, homeFolder, noHome } from "./folder.ts";
 import { HomeStorage } from "./storage.ts";
 
 export { homeFolder } from "./folder.ts";
@@ -11,13 +11,16 @@ interface Warner {
   warn(message: string): void;
 }
 
-const logs = new Map<string, AuditLog>();
+const logs = new Map<string | undefined, AuditLog>();
+
+const refuse = () => Promise.reject(noHome());
+const NO_STORAGE = { update: refuse, read: refuse };
 
 /** The audit log of `--home`, which all of this process's connections share. */
 export function openAudit(options: { home?: string | undefined }, reporter: Warner): AuditLog {
-  const home = homeFolder(options);
+  const home = findHome(options);
   const warn = ({ message }: Error) => reporter.warn(`No audit log is being kept. ${message}`);
-  const log = logs.get(home) ?? new AuditLog(auditStorage(home), warn);
+  const log = logs.get(home) ?? new AuditLog(home ? auditStorage(home) : NO_STORAGE, warn);
   logs.set(home, log);
   return log;
 }
