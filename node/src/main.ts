@@ -1,7 +1,8 @@
 import { setFlagsFromString } from "node:v8";
 import { Command, CommanderError } from "commander";
 import manifest from "../../package.json" with { type: "json" };
-import { SkyBridgeError, toSkyBridgeError } from "../../web/sdk/src/errors.ts";
+import { forCommandLine } from "../../web/sdk/src/core.ts";
+import { adviseWith, SkyBridgeError, toSkyBridgeError } from "../../web/sdk/src/errors.ts";
 import { exit, fail } from "./cli/exit.ts";
 import { addGlobalOptions } from "./cli/options.ts";
 import { Reporter } from "./cli/reporter.ts";
@@ -16,6 +17,7 @@ setFlagsFromString("--wasm-num-compilation-tasks=1");
 // functions, which takes a third of the processor time of sending many small files.
 setFlagsFromString("--wasm-tiering-budget=500000000");
 collectEagerly();
+adviseWith(forCommandLine);
 
 const reporter = new Reporter(process.argv.slice(2));
 

@@ -4,6 +4,8 @@ use serde::de::IntoDeserializer;
 use serde::de::value::{Error as NameError, StrDeserializer};
 use serde::{Deserialize, Serialize};
 
+use crate::Advice;
+
 pub type Result<T, E = Failure> = std::result::Result<T, E>;
 
 /// Why something ended. The camel-case names reach JSON events, the audit log and the wire, so
@@ -92,12 +94,20 @@ impl fmt::Display for FailureCode {
 pub struct Failure {
     pub code: FailureCode,
     /// Safe to print: whatever a peer contributed has been through [`crate::text::inert`].
+    /// It names no flag, since the page and the SDK show it too.
     pub message: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub advice: Option<Advice>,
 }
 
 impl Failure {
     pub fn new(code: FailureCode, message: impl Into<String>) -> Self {
-        Self { code, message: message.into() }
+        Self { code, message: message.into(), advice: None }
+    }
+
+    #[must_use]
+    pub fn advising(self, advice: Advice) -> Self {
+        Self { advice: Some(advice), ..self }
     }
 
     /// The peer sent `what`, which the protocol forbids.

@@ -1,6 +1,7 @@
 //! The vocabulary that every other crate shares: how things fail, what time it is, how bytes
 //! from a peer are read, and what a session offers to the services above it.
 
+mod advice;
 pub mod cbor;
 mod failure;
 mod reader;
@@ -8,6 +9,7 @@ mod service;
 pub mod text;
 mod time;
 
+pub use advice::Advice;
 pub use failure::{Failure, FailureCode, Result};
 pub use reader::Reader;
 pub use service::{MAX_MESSAGE, Service, Status, StreamId, Streams};

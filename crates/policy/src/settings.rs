@@ -3,7 +3,7 @@ use std::str::FromStr;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use skybridge_base::{Failure, FailureCode, Result, text};
+use skybridge_base::{Advice, Failure, FailureCode, Result, text};
 use skybridge_crypto::Provider;
 
 use crate::Suite;
@@ -69,7 +69,7 @@ impl Default for Policy {
 }
 
 impl Policy {
-    /// The suites that `--suite` and the provider leave, most preferred first.
+    /// The suites that the named suite and the provider leave, most preferred first.
     pub fn candidates(&self, provider: &dyn Provider) -> Vec<Suite> {
         let is_wanted = |suite: &Suite| self.suite.is_none_or(|only| only == *suite);
         Suite::all().filter(is_wanted).filter(|suite| suite.runs_on(provider)).collect()
@@ -100,9 +100,9 @@ impl Policy {
     pub(crate) fn provider_is_lacking(&self, provider: &dyn Provider) -> Failure {
         let wanted = self.suite.map_or("a post-quantum suite", Suite::name);
         let message = format!(
-            "The provider \"{}\" cannot run {wanted}. Choose another, or leave out --provider.",
+            "The provider \"{}\" cannot run {wanted}. Choose another, or leave it automatic.",
             provider.name()
         );
-        Failure::new(FailureCode::PqcProviderUnavailable, message)
+        Failure::new(FailureCode::PqcProviderUnavailable, message).advising(Advice::ChooseProvider)
     }
 }

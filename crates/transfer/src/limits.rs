@@ -42,7 +42,7 @@ pub(crate) fn check_entries(count: usize) -> Result<(), Failure> {
     Ok(())
 }
 
-pub(crate) fn check_text(text: &str) -> Result<(), Failure> {
+pub fn check_text(text: &str) -> Result<(), Failure> {
     if text.len() > MAX_TEXT_BYTES {
         let what = format_args!("A text is at most {MAX_TEXT_BYTES} bytes long");
         return Err(exceeded(what, "Send it as a file"));

@@ -15,6 +15,13 @@ pub fn parse_settings(file: &[u8]) -> Result<JsValue, JsValue> {
     to_js(&Key::ALL.map(|key| (key.name(), settings.get(key))))
 }
 
+#[wasm_bindgen(js_name = forCommandLine, unchecked_return_type = "Failure")]
+pub fn for_command_line(
+    #[wasm_bindgen(unchecked_param_type = "Failure")] failure: JsValue,
+) -> Result<JsValue, JsValue> {
+    to_js(&skybridge_settings::for_command_line(&from_js(failure)?))
+}
+
 /// Returns the value as it is to be used.
 #[wasm_bindgen(js_name = checkSetting)]
 pub fn check_setting(key: &str, value: &str) -> Result<String, JsValue> {

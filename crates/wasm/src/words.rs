@@ -32,6 +32,12 @@ pub fn parse_relay(address: &str) -> Result<String, JsValue> {
     RelayAddress::parse(address).map(|relay| relay.with_access()).map_err(throw)
 }
 
+/// Refuses a text that is too long to send, so that it can stay where it was typed.
+#[wasm_bindgen(js_name = checkText)]
+pub fn check_text(text: &str) -> Result<(), JsValue> {
+    skybridge_transfer::limits::check_text(text).map_err(throw)
+}
+
 /// Bytes a second, from such as `1.5MB/s`. What it throws is a sentence of advice.
 #[wasm_bindgen(js_name = parseRate)]
 pub fn parse_rate(text: &str) -> Result<f64, JsValue> {

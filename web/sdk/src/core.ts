@@ -8,6 +8,7 @@ export type { Event as SecurityEvent } from "../wasm/core.js";
 export {
   completeWord,
   exitStatus,
+  forCommandLine,
   inert,
   inertLines,
   maxCallsAtOnce,
@@ -57,6 +58,7 @@ export function checked<Args extends unknown[], Result>(call: (...args: Args) =>
 
 export const parseInvitation = checked(core.parseInvitation);
 export const parseRelay = checked(core.parseRelay);
+export const checkText = checked(core.checkText);
 export const listProviders = checked(core.listProviders);
 export const listSuites = checked(core.listSuites);
 export const parseSettings = checked(core.parseSettings);

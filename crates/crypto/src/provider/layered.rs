@@ -1,6 +1,6 @@
 use std::rc::Rc;
 
-use skybridge_base::{Failure, FailureCode};
+use skybridge_base::{Advice, Failure, FailureCode};
 
 use super::{
     Algorithm, Encapsulation, Kem, KemKey, Pending, Provider, RustCrypto, Scheme, SigningKey, done,
@@ -142,11 +142,11 @@ impl Provider for Limited {
 /// a peer sent.
 pub fn unavailable(provider: &dyn Provider, algorithm: impl Into<Algorithm>) -> Failure {
     let message = format!(
-        "The provider \"{}\" cannot compute {}. Choose another with --provider.",
+        "The provider \"{}\" cannot compute {}. Choose another.",
         provider.name(),
         algorithm.into()
     );
-    Failure::new(FailureCode::PqcProviderUnavailable, message)
+    Failure::new(FailureCode::PqcProviderUnavailable, message).advising(Advice::ChooseProvider)
 }
 
 #[cfg(test)]

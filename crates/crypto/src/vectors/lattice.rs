@@ -19,7 +19,7 @@ pub async fn check(provider: &dyn Provider, library: &dyn Library, file: &Value)
                 Some("ML-DSA-65") => run.check_signature(mode).await,
                 _ => Err(mismatch("parameterSet")),
             };
-            result.map_err(|Failure { code, message }| {
+            result.map_err(|Failure { code, message, .. }| {
                 Failure::new(code, format!("{message} Case {}.", case["tcId"]))
             })?;
             count += 1;

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use skybridge_base::{Failure, FailureCode, Result};
+use skybridge_base::{Advice, Failure, FailureCode, Result};
 use skybridge_crypto::kdf::{self, Hash};
 use skybridge_crypto::kem_dem::{Body, Envelope, SealedBox};
 use skybridge_crypto::{Kem, KemKey, Label, Secret};
@@ -118,8 +118,8 @@ fn box_key(shared: &Secret<32>, hash_a: &Hash) -> Secret<32> {
 fn stale_key() -> Failure {
     Failure::new(
         FailureCode::SuiteNegotiationFailed,
-        "The other device has replaced the KEM key that is pinned here. Use --suite xwing-fs, \
-         which needs none. Or run `skybridge devices forget-keys` for that device, and fetch the \
-         new key with --policy strict-bootstrap.",
+        "The other device has replaced the KEM key that is pinned here. The suite xwing-fs needs \
+         none, and pairing again pins the new one.",
     )
+    .advising(Advice::ReplaceStaleKey)
 }

@@ -1,6 +1,6 @@
 //! Each frame before the session is a kind, the sender's count of earlier frames, and a body.
 
-use skybridge_base::{Failure, FailureCode, Reader, Result};
+use skybridge_base::{Advice, Failure, FailureCode, Reader, Result};
 
 /// No message of any suite comes near this.
 pub const MAX_BODY: usize = 32 * 1024;
@@ -66,19 +66,21 @@ pub fn explain_refusal(name: &[u8]) -> Failure {
             "The other side does not accept this device's identity. If either device was reset, \
              revoke the pairing and pair again.",
         ),
-        Some(code @ (SuiteNotSupported | SuiteNegotiationFailed)) => (
-            code,
-            "The other side found no suite that both sides allow. Compare --suite, --policy and \
-             --provider on both sides.",
-        ),
+        Some(code @ (SuiteNotSupported | SuiteNegotiationFailed)) => {
+            let message = "The other side found no suite that both sides allow. A side that has \
+                           chosen a suite accepts no other, so choose the same on both, or none. \
+                           Compare the policy and provider too.";
+            return Failure::new(code, message).advising(Advice::CompareSecurity);
+        }
         Some(code @ PqcProviderUnavailable) => {
             (code, "The other side's provider cannot run the suite. Choose another provider there.")
         }
-        Some(code @ PolicyRefused) => (
-            code,
-            "The other side's policy refuses this connection, and it shows why. Use a \
-             post-quantum suite and provider on both sides.",
-        ),
+        Some(code @ PolicyRefused) => {
+            let message = "The other side's policy refuses this connection, and it shows why. Use a \
+                           post-quantum suite and provider on both sides. If only this side has \
+                           chosen a suite, choose it there too.";
+            return Failure::new(code, message).advising(Advice::CompareSecurity);
+        }
         Some(code @ ReplayDetected) => {
             (code, "The other side took this connection for a replay. Try again.")
         }

@@ -27,7 +27,7 @@ fn a_hops_settings() {
     assert_limit(16, "at most 16", |count| {
         start(|config| config.exits = (0..count).map(cast::address).collect())
     });
-    assert_limit(100_000, "--max-circuits", |count| {
+    assert_limit(100_000, "limit of circuits", |count| {
         start(|config| config.max_circuits = Some(count as u32))
     });
     assert_limit(255, "not a web address", |length| {

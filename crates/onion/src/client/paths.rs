@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
-use skybridge_base::{Failure, FailureCode, Result, Time};
+use skybridge_base::{Advice, Failure, FailureCode, Result, Time};
 use skybridge_crypto::Rng;
 
 use crate::HOPS;
@@ -76,8 +76,9 @@ impl Paths {
         if !hops.iter().any(|hop| is_exit(hop)) {
             return Err(unavailable(format!(
                 "No hop in the list is an exit to {relay}. Use a relay that one is, or have a hop \
-                 started with that address as its --exit."
-            )));
+                 started with that address as its exit."
+            ))
+            .advising(Advice::HopExit));
         }
         hops.sort_by_cached_key(|_| rng.array::<8>());
 

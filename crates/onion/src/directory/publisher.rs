@@ -2,7 +2,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use serde::Serialize;
-use skybridge_base::{Failure, Result, Time, text};
+use skybridge_base::{Advice, Failure, Result, Time, text};
 use skybridge_crypto::{Label, Provider, Rng, SigningKey};
 
 use super::signed::{DESCRIPTOR, DIRECTORY, MAX_LEN};
@@ -65,7 +65,7 @@ impl Publisher {
             usage(format!("A circuit needs {HOPS} hops, and there are {} here.", hops.len()))
         })?;
         if hops.iter().all(|hop| hop.exits.is_empty()) {
-            return Err(usage("None of these hops is an exit. Start one with --exit RELAY."));
+            return Err(usage("None of these hops is an exit.").advising(Advice::HopExit));
         }
 
         let expires = now + DAY * days;
@@ -93,8 +93,9 @@ impl Publisher {
             for old in hops.iter() {
                 if old.keys.id == new.keys.id {
                     let (old, new) = (&old.address, &new.address);
-                    let advice = "Give each hop a --home of its own.";
-                    return Err(usage(format!("{old} and {new} have the same keys. {advice}")));
+                    let message =
+                        format!("{old} and {new} have the same keys. Give each hop its own home.");
+                    return Err(usage(message).advising(Advice::HopHome));
                 }
                 if old.address == new.address {
                     return Err(usage(format!("Two hops claim the address {}.", new.address)));

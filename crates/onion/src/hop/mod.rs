@@ -11,7 +11,7 @@ use std::net::IpAddr;
 use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
-use skybridge_base::{Result, Time};
+use skybridge_base::{Advice, Result, Time};
 use skybridge_crypto::{Label, Provider, Rng, Secret};
 
 use self::capacity::Capacity;
@@ -92,13 +92,17 @@ impl Hop {
         let exits = config.exits.iter().map(|it| Address::parse(it)).collect::<Result<Vec<_>>>()?;
         let max_circuits = config.max_circuits.unwrap_or(DEFAULT_MAX_CIRCUITS);
         if address.is_wildcard() {
-            return Err(usage("Say with --address where other machines reach this hop."));
+            return Err(
+                usage("Say where other machines reach this hop.").advising(Advice::HopAddress)
+            );
         }
         if exits.len() > MAX_EXITS {
             return Err(usage(format!("A hop is an exit to at most {MAX_EXITS} relays.")));
         }
         if !(1..=MOST_CIRCUITS).contains(&max_circuits) {
-            return Err(usage(format!("--max-circuits is a number from 1 to {MOST_CIRCUITS}.")));
+            let message =
+                format!("A hop's limit of circuits is a number from 1 to {MOST_CIRCUITS}.");
+            return Err(usage(message).advising(Advice::HopCircuits));
         }
         let subscription = Subscription::new(Via::parse(&config.directory)?);
 

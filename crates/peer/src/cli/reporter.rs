@@ -94,6 +94,7 @@ impl Reporter {
 
     /// Takes no lock of ours, as it also reports a panic.
     pub fn error(&self, failure: &Failure) {
+        let failure = &skybridge_settings::for_command_line(failure);
         self.event("error", failure);
         if !self.json {
             let label = style("Error:").for_stderr().red();

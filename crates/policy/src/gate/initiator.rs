@@ -1,6 +1,6 @@
 //! The connecting side's two attempts.
 
-use skybridge_base::{Failure, FailureCode, Result, Time};
+use skybridge_base::{Advice, Failure, FailureCode, Result, Time};
 
 use super::{Attempt, Gate, Progress, Report};
 use crate::{KeyKind, Mode, Role, Suite};
@@ -33,10 +33,11 @@ impl Gate {
         }
         let message = format!(
             "No current {lacks_keys} key is pinned for \"{}\". Pair again, or fetch one with \
-             --policy strict-bootstrap.",
+             the strict-bootstrap policy.",
             self.record.name()
         );
-        Err(Failure::new(FailureCode::SuiteNegotiationFailed, message))
+        let advice = Advice::FetchKey { suite: None };
+        Err(Failure::new(FailureCode::SuiteNegotiationFailed, message).advising(advice))
     }
 
     /// The classic attempt, or else the failure that ends the connection.
@@ -53,7 +54,7 @@ impl Gate {
         }
         if self.policy.mode.requires_post_quantum() {
             let message = format!("{cause} The {} policy never falls back.", self.policy.mode);
-            return Err(Failure::new(cause.code, message));
+            return Err(Failure { message, ..cause });
         }
         if self.progress != Progress::Direct || self.policy.suite.is_some() {
             return Err(cause);
@@ -76,11 +77,12 @@ impl Gate {
         }
         let message = format!(
             "A connection to \"{}\" has just fallen back to classic cryptography, and the next may \
-             do so in {} s. Wait, or ask for it with --suite classic.",
+             do so in {} s. Wait, or choose the classic suite.",
             self.record.name(),
             left.as_millis().div_ceil(1000)
         );
-        Err(Failure::new(FailureCode::PolicyRefused, message))
+        let advice = Advice::ChooseSuite { suite: "classic".into() };
+        Err(Failure::new(FailureCode::PolicyRefused, message).advising(advice))
     }
 
     /// Most suites are used only if one of the two users names them.
@@ -96,12 +98,12 @@ impl Gate {
     fn nothing_in_common(&self) -> Failure {
         let wanted = self.policy.suite.map_or("a post-quantum suite that we have", Suite::name);
         let mut message = format!(
-            "\"{}\" does not accept {wanted}. Compare --suite and --provider on both sides.",
+            "\"{}\" does not accept {wanted}. Compare the suite and provider on both sides.",
             self.record.name()
         );
         if self.record.last_session.is_some() {
             message.push_str(" If it has gained suites since you paired, pair again.");
         }
-        Failure::new(FailureCode::SuiteNotSupported, message)
+        Failure::new(FailureCode::SuiteNotSupported, message).advising(Advice::CompareSecurity)
     }
 }

@@ -5,7 +5,7 @@ mod responder;
 use std::rc::Rc;
 
 pub use attempt::{Assurance, Attempt};
-use skybridge_base::{Failure, FailureCode, Result, Time};
+use skybridge_base::{Advice, Failure, FailureCode, Result, Time};
 use skybridge_crypto::{Provider, Secret};
 
 use crate::{
@@ -120,11 +120,12 @@ impl Gate {
         if self.record.post_quantum_floor {
             let message = format!(
                 "\"{}\" has used post-quantum security before, so a classic connection is \
-                 refused. If that is intended, reset its floor with `skybridge devices \
-                 reset-floor` on both devices.",
+                 refused. If that is intended, reset its floor on both devices.",
                 self.record.name()
             );
-            return Err(Failure::new(FailureCode::PolicyRefused, message));
+            return Err(
+                Failure::new(FailureCode::PolicyRefused, message).advising(Advice::ResetFloor)
+            );
         }
         Ok(())
     }

@@ -1,6 +1,6 @@
 //! What the called side agrees to.
 
-use skybridge_base::{Failure, FailureCode, Result, Time};
+use skybridge_base::{Advice, Failure, FailureCode, Result, Time};
 
 use super::{Attempt, Gate, Progress, Report};
 use crate::{KeyKind, Mode, Role, Suite, runs_post_quantum};
@@ -41,8 +41,9 @@ impl Gate {
         if self.policy.mode == Mode::Strict {
             return Err(refused(
                 "The other device asks for a key over a classic channel, which the strict policy \
-                 refuses. Use --policy strict-bootstrap here, or pair again.",
-            ));
+                 refuses. Pair again, or use the strict-bootstrap policy here.",
+            )
+            .advising(Advice::FetchKey { suite: None }));
         }
         self.fetch_keys(wanted, ROLE, now, report).ok_or_else(|| {
             refused("The other device asks for a key that it may not fetch. Pair again.")
@@ -59,18 +60,26 @@ impl Gate {
         })?;
         self.suite = Some(suite);
         if !self.policy.candidates(&*self.provider).contains(&suite) {
-            return Err(unsupported(format!(
-                "The other side offers {suite}, which --suite or --provider rules out here. Use \
-                 the same suite on both sides."
-            )));
+            let message = match self.policy.suite.filter(|&chosen| chosen != suite) {
+                Some(chosen) => format!(
+                    "The other side offers {suite}, but only {chosen} is accepted here, because \
+                     it was chosen here. Choose it on both sides, or on neither."
+                ),
+                None => format!(
+                    "The other side offers {suite}, which the provider here cannot run. Choose \
+                     another provider here, or another suite there."
+                ),
+            };
+            return Err(unsupported(message).advising(Advice::CompareSecurity));
         }
         // A copy of the pairing's record, without the device's identity, would be enough.
         let is_keyless = suite.keys(Role::Initiator).is_empty();
         if is_keyless && self.is_resumed && self.policy.suite.is_none() {
             return Err(refused(&format!(
                 "The caller offers {suite}, in which it proves no key of its own. The side that \
-                 listens takes that only with --suite {suite}."
-            )));
+                 listens takes that only if it has chosen that suite too."
+            ))
+            .advising(Advice::ChooseSuite { suite: suite.to_string() }));
         }
         Ok(suite)
     }
@@ -85,10 +94,11 @@ impl Gate {
         }
         let message = format!(
             "No current {suite} key is pinned for \"{}\". Pair again, or fetch one by calling it \
-             with --suite {suite} --policy strict-bootstrap.",
+             with that suite and the strict-bootstrap policy.",
             self.record.name()
         );
-        Failure::new(FailureCode::SuiteNegotiationFailed, message)
+        let advice = Advice::FetchKey { suite: Some(suite.to_string()) };
+        Failure::new(FailureCode::SuiteNegotiationFailed, message).advising(advice)
     }
 }
 

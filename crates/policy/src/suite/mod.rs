@@ -7,7 +7,7 @@ use std::str::FromStr;
 
 pub use noise::{NoisePattern, NoiseVariant, StaticKey};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
-use skybridge_base::{Failure, FailureCode, text};
+use skybridge_base::{Advice, Failure, FailureCode, text};
 use skybridge_crypto::aead::Cipher;
 use skybridge_crypto::{Kem, Provider};
 
@@ -135,8 +135,8 @@ impl FromStr for Suite {
     fn from_str(name: &str) -> Result<Self, Failure> {
         Self::all().find(|suite| suite.name() == name).ok_or_else(|| {
             let name = text::excerpt(name, 40);
-            let message = format!("There is no suite \"{name}\". `skybridge suites` lists them.");
-            Failure::new(FailureCode::Usage, message)
+            let message = format!("There is no suite \"{name}\".");
+            Failure::new(FailureCode::Usage, message).advising(Advice::ListSuites)
         })
     }
 }

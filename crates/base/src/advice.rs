@@ -1,0 +1,37 @@
+use serde::{Deserialize, Serialize};
+
+/// The control that a [`crate::Failure`] asks the user to change. Its message says what to do in
+/// words that hold anywhere; each host adds where that control is: a flag, or a part of the page.
+///
+/// It never crosses the wire, as the peer's controls are not ours.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
+#[serde(tag = "type", rename_all = "camelCase")]
+pub enum Advice {
+    ChooseProvider,
+    ChooseSuite {
+        suite: String,
+    },
+    ListSuites,
+    /// The suite, policy and provider of the two sides.
+    CompareSecurity,
+    /// The strict-bootstrap policy, with `suite` if it must be named.
+    FetchKey {
+        suite: Option<String>,
+    },
+    ReplaceStaleKey,
+    ResetFloor,
+
+    NameRelay,
+    UseLinksRelay,
+    UsePairingLink,
+    HostUnattended,
+
+    AllowDotfiles,
+    IgnoreFreeSpace,
+
+    HopAddress,
+    HopCircuits,
+    HopExit,
+    HopHome,
+}
