@@ -154,6 +154,7 @@ test("links join an open tab, several at once, on any relay", async ({
   await page.goto(withPath(`${relay}#${first.code}`));
   await expect(button(page, "Accept")).toHaveCount(1);
   await page.goto(withPath(`${relay}#${second.code}&relay=${nodeRelay}`));
+  await button(page, "Use this relay").click();
   await expect(button(page, "Accept")).toHaveCount(2);
   for (const hash of hashes) {
     const download = page.waitForEvent("download");

@@ -84,6 +84,10 @@ test("a pairing link pairs the page, which then sends and receives", async ({ op
   const unasked = await desk.startSending(browser);
   expect(await hashDownload(await download)).toBe(unasked.hash);
 
+  const note = page.waitForEvent("download");
+  await desk.run("send", "--text", "a note", "--to", browser.name).expectStatus(0);
+  expect(readFileSync(await (await note).path(), "utf8")).toBe("a note");
+
   const hash = await writeNoise(join(dir, "photo"), 300_000);
   await desk.listen();
   await sendFrom(page, join(dir, "photo"));

@@ -67,6 +67,7 @@ test("the page takes a file over each family, on our code and on WebCrypto", asy
     await button(page, "Settings").click();
     await page.getByLabel("Provider", { exact: true }).selectOption(provider);
     await page.reload();
+    await button(page, "Connect").click();
     const sender = await offerTo(page, run(["send", "file", "--suite", suite], { native: true }));
     await expect(card(page).locator(`[data-provider=${provider}]`)).toHaveText(suite);
     expect(await hashDownload(await accept(page))).toBe(hash);

@@ -116,6 +116,7 @@ test("the page keeps its security settings and connects by them", async ({ open,
   await choose("Handshake padding", "sbp2");
   await expect(page.getByRole("alert")).toHaveCount(0);
   await page.reload();
+  await button(page, "Connect").click();
 
   const hash = await writeNoise(join(dir, "file"), 50_000);
   const sender = await offerTo(page, run(["send", "file"]));

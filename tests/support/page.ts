@@ -4,10 +4,17 @@ import { createHash } from "node:crypto";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { AxeBuilder } from "@axe-core/playwright";
-import type { BrowserContext, BrowserContextOptions, Download, Page } from "@playwright/test";
+import type {
+  BrowserContext,
+  BrowserContextOptions,
+  Download,
+  Locator,
+  Page,
+} from "@playwright/test";
 import { open as openZip } from "yauzl";
 import type { Cli } from "./cli.ts";
 import { test as base, expect, hashFile, IS_ISOLATED } from "./fixtures.ts";
+import type { Device } from "./pairing.ts";
 
 type Path = "auto" | "relay" | "webrtc";
 
@@ -82,6 +89,52 @@ export async function offerFiles(page: Page, paths: string | string[]) {
   await page.locator("input[type=file]").setInputFiles(paths);
   await expect(page.getByRole("article")).toHaveCount(before + 1);
   return invitation(page);
+}
+
+/** Answers the question that a pairing link asks. */
+export async function confirmPairing(page: Page) {
+  await expectStage(page, "confirming");
+  await button(page, "Pair").click();
+  await expectStage(page, "done");
+}
+
+/** As the browser does it: over whatever is in the middle of `target`. */
+export async function drop(target: Locator, ...files: string[]) {
+  await target.scrollIntoViewIfNeeded();
+  const { x, y, width, height } = await target.boundingBox();
+  const devtools = await target.page().context().newCDPSession(target.page());
+  const data = { items: [], files, dragOperationsMask: 1 };
+  for (const type of ["dragEnter", "dragOver", "drop"]) {
+    await devtools.send("Input.dispatchDragEvent", {
+      type,
+      x: x + width / 2,
+      y: y + height / 2,
+      data,
+    });
+  }
+}
+
+/** Presses the keys, with a text or else an image on the clipboard. */
+export async function paste(page: Page, text?: string) {
+  await page.context().grantPermissions(["clipboard-read", "clipboard-write"]);
+  await page.evaluate(async (text) => {
+    if (text) return navigator.clipboard.writeText(text);
+    const canvas = new OffscreenCanvas(160, 90);
+    canvas.getContext("2d").fillRect(0, 0, 160, 90);
+    await navigator.clipboard.write([new ClipboardItem({ "image/png": canvas.convertToBlob() })]);
+  }, text);
+  await page.keyboard.press("ControlOrMeta+V");
+}
+
+/** Pairs with a command line's device by its words. Returns what that device calls the page. */
+export async function pairWith(page: Page, device: Device) {
+  const maker = device.run("pair", "--name", device.name);
+  await button(page, "Devices").click();
+  await page.getByRole("combobox").fill((await maker.event("code")).code);
+  await button(page, "Pair").click();
+  await expectStage(page, "done");
+  await button(page, "Dismiss").click();
+  return maker.event("paired");
 }
 
 export async function enterCode(page: Page, code: string) {

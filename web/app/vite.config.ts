@@ -13,7 +13,16 @@ export default defineConfig({
   // Relative, so that the page works from any folder of any host.
   base: "./",
   plugins: [headersForStaticHosts],
-  worker: { format: "es" },
+  worker: {
+    format: "es",
+    rolldownOptions: {
+      output: {
+        // A browser fetches a service worker anew, perhaps after a deployment, so its name stays.
+        entryFileNames: ({ name }) =>
+          name === "download-worker" ? "downloads/worker.js" : "assets/[name]-[hash].js",
+      },
+    },
+  },
   build: {
     outDir: "../../dist/page",
     emptyOutDir: true,

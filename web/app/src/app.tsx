@@ -1,11 +1,14 @@
 import type { ComponentType } from "preact";
 import iconUrl from "./icon.svg";
 import { Icon } from "./parts/icon.tsx";
+import { NewCards } from "./session/cards.tsx";
 import { DesktopScreen } from "./session/desktop.tsx";
+import { dropBox } from "./state/aim.ts";
 import { coreFailure } from "./state/core.ts";
-import { isDragging } from "./state/intake.ts";
-import { currentView, type ViewName } from "./state/navigation.ts";
-import { sessions } from "./state/sessions.ts";
+import { wasUnaimed } from "./state/intake.ts";
+import { currentView, goTo, VIEW_NAMES, type ViewName } from "./state/navigation.ts";
+import { codeBox } from "./state/send-box.ts";
+import { shownDesktop } from "./state/sessions.ts";
 import { AuditView } from "./views/audit.tsx";
 import { ConnectView } from "./views/connect.tsx";
 import { DevicesView } from "./views/devices.tsx";
@@ -19,8 +22,9 @@ const VIEWS: Record<ViewName, { title: string; View: ComponentType }> = {
 };
 
 export function App() {
-  const desktop = sessions.value.find((session) => session.screen.value);
-  const { View } = VIEWS[currentView.value];
+  const desktop = shownDesktop();
+  const view = currentView.value;
+  const { View } = VIEWS[view];
   if (desktop) return <DesktopScreen key={desktop.id} session={desktop} />;
   return (
     <div class="shell">
@@ -31,12 +35,21 @@ export function App() {
         </span>
         {!coreFailure.value && <Navigation />}
       </header>
-      <main>{coreFailure.value ? <Unsupported reason={coreFailure.value} /> : <View />}</main>
+      <main>
+        {(view === "audit" || view === "settings") && <NewCards key={view} />}
+        {coreFailure.value ? <Unsupported reason={coreFailure.value} /> : <View />}
+        {wasUnaimed.value && (
+          <p class="note warning floating" role="alert">
+            Nothing was sent, as several Send boxes are open. Drop it on the one that you mean, or
+            click there and paste.
+          </p>
+        )}
+      </main>
       <footer class="colophon">
         <Icon name="lock" />
         Encrypted on your device, opened only on theirs. The relay sees only ciphertext.
       </footer>
-      {isDragging.value && <div class="drop-veil">Drop to send</div>}
+      {dropBox.value === codeBox && <div class="drop-veil">Drop to send</div>}
     </div>
   );
 }
@@ -44,14 +57,12 @@ export function App() {
 function Navigation() {
   return (
     <nav class="navigation">
-      {(Object.keys(VIEWS) as ViewName[]).map((name) => (
+      {VIEW_NAMES.map((name) => (
         <button
           key={name}
           type="button"
           aria-current={currentView.value === name ? "page" : undefined}
-          onClick={() => {
-            currentView.value = name;
-          }}
+          onClick={() => goTo(name)}
         >
           {VIEWS[name].title}
         </button>

@@ -1,15 +1,20 @@
 import { render } from "preact";
+import { adviseWith } from "../../sdk/src/errors.ts";
+import { forPage } from "./advice.ts";
 import { App } from "./app.tsx";
+import { outlastDeployments } from "./state/deployment.ts";
 import { watchDevices } from "./state/devices.ts";
 import { guardActiveSessions } from "./state/guards.ts";
 import { watchDropsAndPastes, watchLinks } from "./state/intake.ts";
 import { showStatusInTitle } from "./state/title.ts";
 import { watchUnfinished } from "./state/unfinished.ts";
 
+adviseWith(forPage);
 watchLinks();
 watchDropsAndPastes();
 watchUnfinished();
 watchDevices();
 guardActiveSessions();
 showStatusInTitle();
+outlastDeployments();
 render(<App />, document.getElementById("app") as HTMLElement);

@@ -38,6 +38,10 @@ export type News =
   | { type: "download"; name: string; blob: Blob; lock?: string }
   | { type: "text"; text: string; printable: string }
   | { type: "done"; summary: core.TransferSummary }
+  | {
+      type: "pairingProposed";
+      proposal: { name: string; fingerprint: string; knownAs: string | undefined };
+    }
   | { type: "paired"; paired: Paired }
   | { type: "viewer"; output: core.ViewerOutput }
   | { type: "exchange"; output: core.ExchangeOutput }

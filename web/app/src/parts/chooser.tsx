@@ -1,25 +1,21 @@
-import { useSignalEffect } from "@preact/signals";
-import { useEffect, useRef, useState } from "preact/hooks";
-import type { Payload } from "../../../sdk/src/browser/messages.ts";
 import { pickedFromInput } from "../../../sdk/src/browser/picking.ts";
-import { pastedText } from "../state/intake.ts";
+import { dropBox } from "../state/aim.ts";
+import type { SendBox } from "../state/send-box.ts";
+import { Composer } from "./composer.tsx";
 import { Icon } from "./icon.tsx";
+import { Preview } from "./preview.tsx";
 
-type OnChoose = (payload: Payload) => void;
+interface Props {
+  box: SendBox;
+  recipient?: string;
+}
 
-/** Where files, a folder or a text are chosen. Drops and pastes are taken anywhere on the page. */
-export function Chooser({ onChoose }: { onChoose: OnChoose }) {
-  const [draft, setDraft] = useState<string>();
-  useSignalEffect(() => {
-    if (pastedText.value === undefined) return;
-    setDraft(pastedText.value);
-    pastedText.value = undefined;
-  });
-
+/** Where files, a folder or a text are chosen. `state/aim.ts` brings it drops and pastes. */
+export function Chooser({ box, recipient }: Props) {
   function takeFiles(input: HTMLInputElement) {
     const picked = pickedFromInput(input.files ?? []);
     input.value = "";
-    if (picked.length > 0) onChoose({ picked });
+    if (picked.length > 0) box.send({ picked });
   }
 
   function chooseFolder() {
@@ -30,18 +26,22 @@ export function Chooser({ onChoose }: { onChoose: OnChoose }) {
     input.click();
   }
 
-  if (draft !== undefined) {
-    const close = () => setDraft(undefined);
-    return <Composer draft={draft} onEdit={setDraft} onChoose={onChoose} onClose={close} />;
+  function compose() {
+    box.isComposing.value = true;
   }
+
+  if (box.held.value.length > 0) return <Held box={box} recipient={recipient} />;
+  if (box.isComposing.value) return <Composer box={box} />;
   return (
-    <div class="chooser">
+    <div class="chooser" data-aimed={dropBox.value === box}>
       <p>
         <strong>
           <span class="with-pointer">Drop files or folders here</span>
           <span class="with-touch">Photos, files or whole folders</span>
         </strong>
-        <span class="quiet">Or paste them. Any size, no account.</span>
+        <span class="quiet">
+          {box.text ? "What you typed is kept under Text." : "Or paste them. Any size, no account."}
+        </span>
       </p>
       <div class="actions">
         <label class="button primary">
@@ -52,7 +52,7 @@ export function Chooser({ onChoose }: { onChoose: OnChoose }) {
           <Icon name="folder" />
           Folder
         </button>
-        <button type="button" class="button" onClick={() => setDraft("")}>
+        <button type="button" class="button" onClick={compose}>
           <Icon name="text" />
           Text
         </button>
@@ -61,46 +61,31 @@ export function Chooser({ onChoose }: { onChoose: OnChoose }) {
   );
 }
 
-interface ComposerProps {
-  draft: string;
-  onEdit: (draft: string) => void;
-  onChoose: OnChoose;
-  onClose: () => void;
-}
-
-function Composer({ draft, onEdit, onChoose, onClose }: ComposerProps) {
-  const field = useRef<HTMLTextAreaElement>(null);
-  useEffect(() => field.current?.focus(), []);
-
-  function submit(event: Event) {
-    event.preventDefault();
-    if (draft === "") return;
-    onChoose({ text: draft });
-    onClose();
+function Held({ box, recipient }: Props) {
+  const picked = box.held.value;
+  function clear() {
+    box.held.value = [];
   }
-
+  function send() {
+    clear();
+    box.send({ picked });
+  }
   return (
-    <form class="composer" onSubmit={submit}>
-      <textarea
-        ref={field}
-        aria-label="Text to send"
-        placeholder="A note, a link, a password…"
-        // Some browsers check spelling on a server.
-        spellcheck={false}
-        value={draft}
-        onInput={(event) => onEdit(event.currentTarget.value)}
-        onKeyDown={(event) => {
-          if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) submit(event);
-        }}
-      />
+    <div class="held">
+      <p class="quiet" role="status">
+        Nothing has been sent yet.
+      </p>
+      <Preview picked={picked} />
       <div class="actions">
-        <button type="submit" class="button primary" disabled={draft === ""}>
-          Send text
+        <button type="button" class="button primary" onClick={send}>
+          <span>
+            Send to <bdi>{recipient}</bdi>
+          </span>
         </button>
-        <button type="button" class="button" onClick={onClose}>
-          Back
+        <button type="button" class="button" onClick={clear}>
+          Remove
         </button>
       </div>
-    </form>
+    </div>
   );
 }

@@ -1,6 +1,8 @@
-import { useId, useRef, useState } from "preact/hooks";
+import { useEffect, useId, useRef, useState } from "preact/hooks";
 import { messageOf } from "../../../sdk/src/errors.ts";
 import { core } from "../state/core.ts";
+import { draftOf, setDraft } from "../state/drafts.ts";
+import type { Session } from "../state/session.ts";
 
 const MAX_SUGGESTIONS = 5;
 const WORDS_IN_CODE = 3;
@@ -11,7 +13,7 @@ interface Props {
   label: string;
   action: string;
   /** Called only with a well-formed code or link, so a slip of the finger costs no attempt. */
-  onCode: (code: string) => void;
+  onCode: (code: string) => Session;
 }
 
 export function CodeField({ label, action, onCode }: Props) {
@@ -20,7 +22,14 @@ export function CodeField({ label, action, onCode }: Props) {
   const [suggestions, setSuggestions] = useState<string[]>([]);
   const [chosen, setChosen] = useState(-1);
   const [problem, setProblem] = useState("");
-  const typed = () => input.current?.value ?? "";
+  const help = useRef<HTMLParagraphElement>(null);
+  const list = useRef<HTMLDivElement>(null);
+  const typed = () => draftOf(label) ?? "";
+  // On a phone the field may be the last thing on the screen.
+  useEffect(() => {
+    const shown = problem ? help : suggestions.length > 0 ? list : undefined;
+    shown?.current?.scrollIntoView({ block: "nearest" });
+  }, [problem, suggestions]);
 
   function show(words: string[], trouble = "") {
     setSuggestions(words);
@@ -29,7 +38,7 @@ export function CodeField({ label, action, onCode }: Props) {
   }
 
   function replace(text: string) {
-    if (input.current) input.current.value = text;
+    setDraft(label, text);
     show([]);
   }
 
@@ -74,7 +83,10 @@ export function CodeField({ label, action, onCode }: Props) {
     // A second Enter while the core was loading must not spend the code twice.
     if (code !== typed()) return;
     replace("");
-    onCode(code);
+    const session = onCode(code);
+    await session.closed;
+    // It may be wrong by a single word or digit.
+    if (!session.state.value.info && typed() === "") setDraft(label, code);
   }
 
   return (
@@ -97,14 +109,24 @@ export function CodeField({ label, action, onCode }: Props) {
           aria-activedescendant={chosen < 0 ? undefined : `${id}-word-${chosen}`}
           aria-invalid={problem !== ""}
           aria-describedby={`${id}-problem`}
-          onInput={suggest}
+          value={typed()}
+          onInput={(event) => {
+            setDraft(label, event.currentTarget.value);
+            void suggest();
+          }}
           onKeyDown={onKeyDown}
           onBlur={() => setSuggestions([])}
         />
         <button type="submit" class="button strong">
           {action}
         </button>
-        <div id={`${id}-words`} role="listbox" aria-label="Words" hidden={suggestions.length === 0}>
+        <div
+          id={`${id}-words`}
+          ref={list}
+          role="listbox"
+          aria-label="Words"
+          hidden={suggestions.length === 0}
+        >
           {suggestions.map((word, at) => (
             <div
               key={word}
@@ -124,7 +146,7 @@ export function CodeField({ label, action, onCode }: Props) {
           ))}
         </div>
       </div>
-      <p id={`${id}-problem`} class="problem" aria-live="polite">
+      <p id={`${id}-problem`} ref={help} class="problem" aria-live="polite">
         {problem}
       </p>
     </form>

@@ -2,37 +2,45 @@ import type { ComponentChildren } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import type { DeviceEdit, PairedDevice } from "../../../sdk/src/core.ts";
 import { messageOf } from "../../../sdk/src/errors.ts";
+import { useAim } from "../state/aim.ts";
 import { core } from "../state/core.ts";
+import { draftOf, setDraft } from "../state/drafts.ts";
 import { openDesktop } from "../state/paired-desktop.ts";
-import { recipient, sendTo } from "../state/sessions.ts";
+import { deviceBox } from "../state/send-box.ts";
 import { Chooser } from "./chooser.tsx";
 import { Icon } from "./icon.tsx";
 
-type Task = "send" | "rename" | "revoke" | "floor";
+type Task = "rename" | "revoke" | "floor";
 
 export function DeviceRow({ device }: { device: PairedDevice }) {
-  const [task, setTask] = useState<Task>();
+  const nameField = `name of ${device.id}`;
+  const [task, setTask] = useState<Task | undefined>(draftOf(nameField) ? "rename" : undefined);
   const [problem, setProblem] = useState("");
   const close = () => setTask(undefined);
 
-  useEffect(() => {
-    if (task !== "send") return;
-    recipient.value = device.id;
-    return () => {
-      if (recipient.value === device.id) recipient.value = undefined;
-    };
-  }, [task, device.id]);
+  const row = useRef<HTMLLIElement>(null);
+  const box = deviceBox(device.id);
+  useAim(row, box);
 
-  async function attempt(change: Promise<unknown>) {
+  async function attempt(change: Promise<unknown>, onDone?: () => void) {
     setProblem("");
-    await change.then(close, (thrown) => setProblem(messageOf(thrown)));
+    await change.then(onDone, (thrown) => setProblem(messageOf(thrown)));
   }
-  const edit = async (edit: DeviceEdit) => attempt((await core).editDevice(device.id, edit));
-  const revoke = async () => attempt((await core).revokeDevice(device.id));
-  const toggle = (name: Task, label: string, tone = "") => (
+  const edit = async (edit: DeviceEdit, onDone?: () => void) =>
+    attempt((await core).editDevice(device.id, edit), onDone);
+  const revoke = async () => attempt((await core).revokeDevice(device.id), () => box.retire());
+  const rename = (name: string) =>
+    edit({ type: "rename", name }, () => {
+      setDraft(nameField, undefined);
+      close();
+    });
+  function toggleBox() {
+    box.isOpen.value = !box.isOpen.value;
+  }
+  const toggle = (name: Task, label: string) => (
     <button
       type="button"
-      class={`button ${tone}`}
+      class="button"
       aria-expanded={task === name}
       onClick={() => setTask(task === name ? undefined : name)}
     >
@@ -41,7 +49,8 @@ export function DeviceRow({ device }: { device: PairedDevice }) {
   );
 
   return (
-    <li class="device">
+    // A click anywhere in the row aims the next paste at it.
+    <li ref={row} class="device" tabIndex={-1}>
       <div class="summary">
         <span class="emblem">
           <Icon name="screen" />
@@ -59,7 +68,14 @@ export function DeviceRow({ device }: { device: PairedDevice }) {
           </p>
         </div>
         <div class="actions">
-          {toggle("send", "Send", "strong")}
+          <button
+            type="button"
+            class="button strong"
+            aria-expanded={box.isOpen.value}
+            onClick={toggleBox}
+          >
+            Send
+          </button>
           <button type="button" class="button" onClick={() => openDesktop(device.id)}>
             Open desktop
           </button>
@@ -78,17 +94,8 @@ export function DeviceRow({ device }: { device: PairedDevice }) {
         />
         Download its files without asking
       </label>
-      {task === "send" && (
-        <Chooser
-          onChoose={(payload) => {
-            close();
-            sendTo(device.id, payload);
-          }}
-        />
-      )}
-      {task === "rename" && (
-        <RenameForm name={device.name} onRename={(name) => edit({ type: "rename", name })} />
-      )}
+      {box.isOpen.value && <Chooser box={box} recipient={device.name} />}
+      {task === "rename" && <RenameForm field={nameField} name={device.name} onRename={rename} />}
       {task === "revoke" && (
         <Confirm action="Revoke it" onConfirm={revoke} onCancel={close}>
           Forget <bdi>{device.name}</bdi> and end its connections? Only pairing again undoes this.
@@ -97,7 +104,7 @@ export function DeviceRow({ device }: { device: PairedDevice }) {
       {task === "floor" && (
         <Confirm
           action="Allow classic"
-          onConfirm={() => edit({ type: "resetFloor" })}
+          onConfirm={() => edit({ type: "resetFloor" }, close)}
           onCancel={close}
         >
           Let this device connect without post-quantum security, until it next uses that?
@@ -112,16 +119,30 @@ export function DeviceRow({ device }: { device: PairedDevice }) {
   );
 }
 
-function RenameForm({ name, onRename }: { name: string; onRename: (name: string) => void }) {
-  const field = useRef<HTMLInputElement>(null);
-  useEffect(() => field.current?.select(), []);
+interface RenameProps {
+  field: string;
+  name: string;
+  onRename: (name: string) => void;
+}
+
+function RenameForm({ field, name, onRename }: RenameProps) {
+  const input = useRef<HTMLInputElement>(null);
+  const typed = draftOf(field) ?? name;
+  useEffect(() => input.current?.select(), []);
   function submit(event: Event) {
     event.preventDefault();
-    onRename(field.current?.value ?? name);
+    onRename(typed);
   }
   return (
     <form class="code-entry" onSubmit={submit}>
-      <input ref={field} type="text" aria-label="New name" defaultValue={name} spellcheck={false} />
+      <input
+        ref={input}
+        type="text"
+        aria-label="New name"
+        value={typed}
+        onInput={(event) => setDraft(field, event.currentTarget.value)}
+        spellcheck={false}
+      />
       <button type="submit" class="button strong">
         Save
       </button>

@@ -6,7 +6,7 @@ import { PairedOutcome } from "./paired.tsx";
 
 export function Outcome({ state }: { state: SessionState }) {
   const { failure, summary, message, download, savedIn } = state;
-  if (failure) {
+  if (failure && state.stage === "failed") {
     return (
       <p class="note failure" role="alert" data-code={failure.code}>
         {failure.message}
@@ -17,10 +17,7 @@ export function Outcome({ state }: { state: SessionState }) {
   if (message) {
     return (
       <>
-        {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so a keyboard must reach it */}
-        <pre class="message" tabIndex={0}>
-          {message.printable}
-        </pre>
+        <Message text={message.printable} />
         <div class="actions">
           <CopyButton text={message.text} label="Copy text" />
         </div>
@@ -30,9 +27,9 @@ export function Outcome({ state }: { state: SessionState }) {
   if (!summary) return null;
   return (
     <>
-      {summary.failure && (
-        <p class="note warning" role="alert">
-          {summary.failure.message}
+      {failure && (
+        <p class="note warning" role="alert" data-code={failure.code}>
+          {failure.message}
         </p>
       )}
       <p class="outcome">
@@ -55,17 +52,25 @@ export function Outcome({ state }: { state: SessionState }) {
   );
 }
 
+export function Message({ text }: { text: string }) {
+  return (
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so a keyboard must reach it
+    <pre class="message" tabIndex={0}>
+      {text}
+    </pre>
+  );
+}
+
 function verdict({ files, bytes, transferredBytes }: TransferSummary): string {
   const verified = `${count(files, "file")} verified.`;
   if (transferredBytes >= bytes) return verified;
   return `${verified} Only ${formatBytes(transferredBytes)} had to move.`;
 }
 
-const NOTICE_WORDS: Record<NoticeKind, string> = {
-  renamed: "is renamed to",
+const NOTICE_WORDS: Partial<Record<NoticeKind, string>> = {
+  renamed: "is saved as",
   skipped: "was skipped:",
   leftOut: "was left out:",
-  removed: "was removed:",
 };
 
 export function Notices({ state: { notices, noticeCount } }: { state: SessionState }) {

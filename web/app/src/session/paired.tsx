@@ -1,12 +1,18 @@
 import type { Paired } from "../../../sdk/src/devices/index.ts";
 
+export function Comparison({ fingerprint }: { fingerprint: string }) {
+  return (
+    <div class="comparison">
+      <p class="quiet">The other device must show the same fingerprint</p>
+      <p class="code">{fingerprint}</p>
+    </div>
+  );
+}
+
 export function PairedOutcome({ device, takenName, replaced }: Paired) {
   return (
     <>
-      <div class="comparison">
-        <p class="quiet">The other device must show the same fingerprint</p>
-        <p class="code">{device.fingerprint}</p>
-      </div>
+      <Comparison fingerprint={device.fingerprint} />
       {takenName !== undefined && (
         <p class="note warning" role="alert">
           A device with another identity is already called <bdi>{takenName}</bdi>. If that one was

@@ -1,21 +1,41 @@
-// Keeps the device awake and the tab open while a session needs them.
+// Keeps the device awake and the tab open while a session or a typed text needs them.
 
 import { computed, effect } from "@preact/signals";
-import { sessions } from "./sessions.ts";
+import { hasDrafts } from "./drafts.ts";
+import { watchHistory } from "./navigation.ts";
+import { leaveDesktop, sessions, shownDesktop } from "./sessions.ts";
 
 const isActive = computed(() => sessions.value.some((session) => !session.hasEnded));
-const isMoving = computed(() =>
-  sessions.value.some(({ state }) => ["moving", "packing"].includes(state.value.stage)),
+
+/** Whether leaving the page would end a connection, spend a code or lose a text. */
+export const hasSomethingToLose = computed(
+  () =>
+    hasDrafts() ||
+    sessions.value.some(
+      (session) =>
+        session.unsentText !== undefined ||
+        (!session.hasEnded && session.state.value.stage !== "connecting"),
+    ),
 );
 
 export function guardActiveSessions(): void {
   effect(() => (isActive.value ? holdWakeLock() : undefined));
   effect(() => {
-    if (!isMoving.value) return;
+    if (!hasSomethingToLose.value) return;
     const warn = (event: Event) => event.preventDefault();
     addEventListener("beforeunload", warn);
     return () => removeEventListener("beforeunload", warn);
   });
+  watchHistory(mayLeaveView);
+}
+
+/** Back between views ends nothing, but a desktop covers them all. */
+function mayLeaveView(): boolean {
+  const desktop = shownDesktop();
+  if (!desktop) return true;
+  if (!desktop.hasEnded && !confirm("Disconnect from this desktop?")) return false;
+  leaveDesktop(desktop);
+  return true;
 }
 
 /** A browser drops the lock whenever the tab is hidden, and may refuse it to save power. */

@@ -2,24 +2,28 @@
 
 import { signal } from "@preact/signals";
 import { pickedFromTransfer } from "../../../sdk/src/browser/picking.ts";
+import { boxAround, boxForDrop, boxForPaste, dropBox } from "./aim.ts";
 import { core } from "./core.ts";
-import { join, send, sessions } from "./sessions.ts";
+import { isTextField } from "./drafts.ts";
+import { join } from "./joining.ts";
+import { dropFragment, switchTo } from "./navigation.ts";
+import { codeBox, type SendBox } from "./send-box.ts";
+import { shownDesktop } from "./sessions.ts";
 import { PAGE_ADDRESS } from "./settings.ts";
 import { upload } from "./side-transfers.ts";
 
 export const isDragging = signal(false);
 
-/** Text that was pasted outside any field. The composer shows it, and nothing is sent unseen. */
-export const pastedText = signal<string>();
+/** The last drop or paste could have been meant for any of several boxes, so none took it. */
+export const wasUnaimed = signal(false);
 
 export function watchLinks(): void {
   const follow = async () => {
-    const { hash, pathname, search } = location;
-    if (hash.length <= 1) return;
-    join(PAGE_ADDRESS + hash);
+    if (location.hash.length <= 1) return;
+    join(PAGE_ADDRESS + location.hash);
     // If the core cannot start, the link stays in the address bar for another browser.
     await core;
-    history.replaceState(null, "", pathname + search);
+    dropFragment();
   };
   addEventListener("hashchange", follow);
   void follow();
@@ -30,47 +34,57 @@ export function watchDropsAndPastes(): void {
     if (!hasFiles(event.dataTransfer)) return;
     event.preventDefault();
     isDragging.value = true;
+    dropBox.value = boxForDrop(event);
   });
-  document.addEventListener("dragleave", ({ relatedTarget }) => {
-    if (!relatedTarget) isDragging.value = false;
-  });
-  document.addEventListener("drop", (event) => {
-    isDragging.value = false;
-    sendFiles(event, event.dataTransfer);
-  });
-  document.addEventListener("paste", (event) => {
-    if (shownDesktop()) return;
-    const { clipboardData, target } = event;
-    const text = clipboardData?.getData("text/plain");
-    const isInField =
-      target instanceof Element && target.matches("textarea, input:not([type=file])");
-    if (isInField && text) return;
-    if (hasFiles(clipboardData)) sendFiles(event, clipboardData);
-    else if (text) void takeText(text);
+  document.addEventListener("dragleave", ({ relatedTarget }) => relatedTarget || endDrag());
+  document.addEventListener("drop", takeDrop);
+  document.addEventListener("paste", takePaste);
+  document.addEventListener("click", () => {
+    wasUnaimed.value = false;
   });
 }
 
-function sendFiles(event: Event, data: DataTransfer | null): void {
-  if (!hasFiles(data)) return;
+function endDrag(): void {
+  isDragging.value = false;
+  dropBox.value = undefined;
+}
+
+function takeDrop(event: DragEvent): void {
+  endDrag();
+  if (!hasFiles(event.dataTransfer)) return;
   event.preventDefault();
-  const [desktop, chosen] = [shownDesktop(), pickedFromTransfer(data)];
-  if (desktop) upload(desktop, chosen);
-  else send(chosen.then((picked) => ({ picked })));
+  const [desktop, chosen] = [shownDesktop(), pickedFromTransfer(event.dataTransfer)];
+  if (desktop && !boxAround(event.target)) upload(desktop, chosen);
+  else void aimedAt(boxForDrop(event))?.takeFiles(chosen, "drop");
 }
 
-async function takeText(text: string): Promise<void> {
+function takePaste(event: ClipboardEvent): void {
+  const { clipboardData, target } = event;
+  if (shownDesktop() && !boxAround(target)) return;
+  const text = clipboardData?.getData("text/plain");
+  if (isTextField(target) && text) return;
+  const box = boxForPaste(event);
+  if (hasFiles(clipboardData)) {
+    event.preventDefault();
+    void aimedAt(box)?.takeFiles(pickedFromTransfer(clipboardData), "paste");
+  } else if (text) void takeText(text, box);
+}
+
+async function takeText(text: string, box: SendBox | undefined): Promise<void> {
   try {
     await (await core).parseInvitation(text);
     join(text);
   } catch {
-    pastedText.value = text;
+    aimedAt(box)?.takeText(text);
+    if (box === codeBox) switchTo("connect");
   }
+}
+
+function aimedAt(box: SendBox | undefined): SendBox | undefined {
+  wasUnaimed.value = !box;
+  return box;
 }
 
 function hasFiles(data: DataTransfer | null): data is DataTransfer {
   return Boolean(data?.types.includes("Files"));
-}
-
-function shownDesktop() {
-  return sessions.value.find((session) => session.screen.value);
 }

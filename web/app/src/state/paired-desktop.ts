@@ -16,6 +16,7 @@ const PASSING_FAULTS: Failure["code"][] = [
 
 export async function openDesktop(deviceId: string): Promise<void> {
   let session: Session | undefined = start("view", { to: deviceId });
+  session.retry = () => () => openDesktop(deviceId);
   add(session);
   while (session) {
     await session.closed;

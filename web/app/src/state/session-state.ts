@@ -3,12 +3,15 @@
 import type * as core from "../../../sdk/src/core.ts";
 import type { Paired } from "../../../sdk/src/devices/index.ts";
 import type { News, Prospect } from "../../../sdk/src/news.ts";
+import { forPage } from "../advice.ts";
 
 export type Stage =
   | "connecting"
   /** The code is on show. */
   | "inviting"
   | "verifying"
+  /** This user is asked about what a link would do. */
+  | "confirming"
   /** The peer wants files, and this user has yet to choose them. */
   | "choosing"
   /** The next move is the peer's. */
@@ -18,16 +21,25 @@ export type Stage =
   | "moving"
   | "packing"
   | "done"
+  /** Some of the files arrived, and some did not. */
+  | "partial"
   | "failed";
+
+export type Question =
+  | { type: "relay"; relay: string }
+  | ({ type: "pairing" } & Extract<News, { type: "pairingProposed" }>["proposal"]);
 
 export interface SessionState {
   stage: Stage;
   /** Unknown, to the side that enters a code, until the peer says. */
   purpose?: core.Purpose;
   invitation?: { code: string; link: string };
+  question?: Question;
   info?: core.ConnectionInfo;
   stalled?: string;
-  warning?: string;
+  warnings: string[];
+  /** The text that this user typed and sent. */
+  sentText?: string;
   offer?: core.Offer;
   prospect?: Prospect;
   plan?: core.ReceivePlan;
@@ -46,9 +58,10 @@ export interface SessionState {
 }
 
 const MAX_NOTICES_SHOWN = 200;
+const MAX_WARNINGS = 5;
 
 export function hasEnded({ stage }: SessionState): boolean {
-  return stage === "done" || stage === "failed";
+  return stage === "done" || stage === "partial" || stage === "failed";
 }
 
 export function changeFor(news: News, state: SessionState): Partial<SessionState> {
@@ -60,7 +73,8 @@ export function changeFor(news: News, state: SessionState): Partial<SessionState
     case "connected": {
       const { info } = news;
       const mustChoose = info.purpose === "send" && state.purpose === undefined;
-      const stage = state.stage === "asking" ? "asking" : mustChoose ? "choosing" : "waiting";
+      const isAsking = state.stage === "asking" || state.stage === "confirming";
+      const stage = isAsking ? state.stage : mustChoose ? "choosing" : "waiting";
       return { stage, info, purpose: info.purpose };
     }
     case "path":
@@ -70,7 +84,7 @@ export function changeFor(news: News, state: SessionState): Partial<SessionState
     case "resumed":
       return { stalled: undefined };
     case "warning":
-      return { warning: news.message };
+      return { warnings: [...new Set([...state.warnings, news.message])].slice(-MAX_WARNINGS) };
     case "listed":
       return { offer: news.offer };
     case "offer":
@@ -92,13 +106,23 @@ export function changeFor(news: News, state: SessionState): Partial<SessionState
       return { message: news };
     case "paired":
       return { paired: news.paired };
-    case "done":
-      return { stage: "done", summary: news.summary, stalled: undefined };
+    case "pairingProposed":
+      return { stage: "confirming", question: { type: "pairing", ...news.proposal } };
+    case "done": {
+      const { summary } = news;
+      const stage = !summary.failure ? "done" : summary.files > 0 ? "partial" : "failed";
+      return { stage, summary, failure: worded(summary.failure), stalled: undefined };
+    }
     case "closed": {
-      const failure = state.summary ? undefined : news.failure;
+      if (state.summary) return { stalled: undefined };
+      const failure = worded(news.failure);
       return { stage: failure ? "failed" : "done", failure, stalled: undefined };
     }
     default:
       return {};
   }
+}
+
+function worded(failure: core.Failure | undefined): core.Failure | undefined {
+  return failure && forPage(failure);
 }

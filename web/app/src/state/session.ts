@@ -23,7 +23,12 @@ let lastId = 0;
 /** One connection, from its code to its outcome. */
 export class Session {
   readonly id = ++lastId;
-  readonly state = signal<SessionState>({ stage: "connecting", notices: [], noticeCount: 0 });
+  readonly state = signal<SessionState>({
+    stage: "connecting",
+    warnings: [],
+    notices: [],
+    noticeCount: 0,
+  });
   /** Present once the peer turns out to share a desktop. */
   readonly screen = signal<Screen>();
   /** The clipboard and files beside that desktop. */
@@ -35,8 +40,13 @@ export class Session {
   /** For a paired device that holds the files grant. */
   acceptsUnasked = false;
   role: Role | undefined;
+  /** Gives the way to do the same again after this outcome, if there is one. */
+  retry: (outcome: SessionState) => (() => void) | undefined = () => undefined;
+  beforeSaving: () => Promise<unknown> = async () => {};
   readonly command: (command: messages.Command) => void;
   #onClosed = () => {};
+  #onRelayAnswer: ((isAllowed: boolean) => void) | undefined;
+  #isDisposed = false;
   #downloadLock: ReturnType<typeof holdLock> | undefined;
 
   constructor(
@@ -54,7 +64,48 @@ export class Session {
     return hasEnded(this.state.value);
   }
 
+  /** What the user typed, if it did not arrive. */
+  get unsentText(): string | undefined {
+    const { stage, sentText } = this.state.value;
+    return stage === "failed" ? sentText : undefined;
+  }
+
+  /** For a purpose that a link reveals before the peer does. */
+  expect(purpose: Purpose): void {
+    this.#change({ purpose });
+  }
+
+  /** Holds on to a typed text, which the user has nowhere else. */
+  keep(chosen: MaybePromise<messages.Payload>): void {
+    Promise.resolve(chosen).then(
+      (payload) => "text" in payload && this.#change({ sentText: payload.text }),
+      () => {},
+    );
+  }
+
+  /** For a request that has yet to reach the Worker. Rejects if the user declines. */
+  async askAboutRelay(relay: string): Promise<void> {
+    this.#change({ stage: "confirming", question: { type: "relay", relay } });
+    const isAllowed = await new Promise<boolean>((resolve) => {
+      this.#onRelayAnswer = resolve;
+    });
+    this.#onRelayAnswer = undefined;
+    if (!isAllowed) throw new SkyBridgeError("declined", `${relay} was not contacted.`);
+    this.#change({ stage: "connecting" });
+  }
+
+  /** Says yes to the question about a link. */
+  confirm(): void {
+    if (this.#onRelayAnswer) {
+      this.#onRelayAnswer(true);
+      return;
+    }
+    this.#change({ stage: "waiting" });
+    this.command({ type: "accept" });
+  }
+
   send(payload: Promise<messages.Payload>): void {
+    this.keep(payload);
     this.#change({ stage: "waiting" });
     payload.then(
       (payload) => this.command({ type: "send", payload }),
@@ -66,7 +117,7 @@ export class Session {
     if (this.state.value.stage !== "asking") return;
     const savedIn = destination && "handle" in destination ? destination.handle.name : undefined;
     this.#change({ stage: "moving", savedIn });
-    this.command({ type: "accept", destination });
+    void this.beforeSaving().then(() => this.command({ type: "accept", destination }));
   }
 
   settle(acceptance: Acceptance): void {
@@ -75,7 +126,8 @@ export class Session {
   }
 
   decline(): void {
-    this.command({ type: "decline" });
+    if (this.#onRelayAnswer) this.#onRelayAnswer(false);
+    else this.command({ type: "decline" });
   }
 
   abort(reason: unknown = new SkyBridgeError("cancelled", "The transfer was cancelled.")): void {
@@ -83,6 +135,7 @@ export class Session {
   }
 
   dispose(): void {
+    this.#isDisposed = true;
     const { download } = this.state.value;
     if (download) URL.revokeObjectURL(download.url);
     void this.#downloadLock?.then((release) => release?.());
@@ -91,6 +144,7 @@ export class Session {
   }
 
   #hear(news: News): void {
+    if (this.#isDisposed && news.type !== "closed") return;
     if (news.type === "connected" && news.info.purpose === "view") {
       this.exchange = new Exchange(this.command);
       this.screen.value = new Screen(
@@ -107,11 +161,12 @@ export class Session {
     this.role?.hear(news);
     if (news.type === "viewer" || news.type === "host") return;
     if (news.type === "download") {
-      const download = { name: news.name, url: URL.createObjectURL(news.blob) };
-      startDownload(download.url, download.name);
-      this.#change({ download });
+      this.#download(news.name, news.blob);
       if (news.lock) this.#downloadLock = holdLock(news.lock);
     }
+    // Nobody may be here to read it, and the sender is told that it was saved.
+    if (news.type === "text" && this.acceptsUnasked)
+      this.#download("text.txt", new Blob([news.text]));
     this.#change(changeFor(news, this.state.value));
     if (news.type === "offer" && this.acceptsUnasked) {
       this.#acceptUnasked(news.offer, news.prospect).catch((thrown) => this.abort(thrown));
@@ -119,6 +174,12 @@ export class Session {
     // Asks the browser not to evict the keys when it runs short of space.
     if (news.type === "paired") void navigator.storage?.persist?.().catch(() => {});
     if (news.type === "closed") this.#onClosed();
+  }
+
+  #download(name: string, blob: Blob): void {
+    const download = { name, url: URL.createObjectURL(blob) };
+    startDownload(download.url, name);
+    this.#change({ download });
   }
 
   /** An offer that cannot be downloaded is left for the user to pick a place for. */

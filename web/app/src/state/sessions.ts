@@ -1,57 +1,49 @@
 // The sessions on the page, and the ways to start one.
 
 import { computed, signal } from "@preact/signals";
-import type { Payload, SessionRequest } from "../../../sdk/src/browser/messages.ts";
+import type { Payload } from "../../../sdk/src/browser/messages.ts";
 import type { Purpose } from "../../../sdk/src/core.ts";
 import type { Call } from "../../../sdk/src/devices/index.ts";
+import { SkyBridgeError } from "../../../sdk/src/errors.ts";
 import type { MaybePromise } from "../../../sdk/src/transfer/hosts.ts";
-import { core } from "./core.ts";
-import { currentView } from "./navigation.ts";
+import { isTextField } from "./drafts.ts";
+import { currentView, switchTo } from "./navigation.ts";
 import { type Role, Session } from "./session.ts";
 import { sessionSettings } from "./settings.ts";
 
 /** Newest first. */
 export const sessions = signal<Session[]>([]);
 
-/** The session whose peer is waiting for this user to choose something. */
-export function askingForFiles(): Session | undefined {
-  return sessions.value.find((session) => session.state.value.stage === "choosing");
+export function shownDesktop(): Session | undefined {
+  return sessions.value.find((session) => session.screen.value);
 }
 
-/** The paired device whose chooser is open. */
-export const recipient = signal<string>();
+export function sendByCode(payload: MaybePromise<Payload>): void {
+  begin("send", {}, payload);
+}
 
-/** Gives the payload to a device or peer that is waiting for one, or else makes a code for it. */
-export function send(chosen: MaybePromise<Payload>): void {
-  const payload = Promise.resolve(chosen);
-  const asking = askingForFiles();
-  if (recipient.value) sendTo(recipient.value, payload);
-  else if (asking) asking.send(payload);
-  else add(start("send", {}, payload));
+export function sendTo(device: string, payload: MaybePromise<Payload>): void {
+  begin("send", { to: device }, payload);
+}
+
+/** Gives a peer the files that it asked for. Its code works once, so another try makes a new one. */
+export function sendInReply(session: Session, payload: MaybePromise<Payload>): void {
+  session.send(Promise.resolve(payload));
+  session.retry = () => () => sendByCode(payload);
 }
 
 export function inviteSender(): void {
-  add(start("receive"));
+  begin("receive");
+}
+
+export function invitePairing(): void {
+  begin("pair");
 }
 
 export function inviteViewer(roleFor: (session: Session) => Role): void {
   const session = start("host");
   session.role = roleFor(session);
   add(session);
-}
-
-/** Joins by a code or a link, for whatever the peer wants. Only a pairing link pairs. */
-export function join(code: string): void {
-  add(new Session(undefined, withCode(code, ["receive", "send", "view"])));
-}
-
-/** With no code, it makes one. */
-export function pair(code?: string): void {
-  add(code ? new Session("pair", withCode(code, ["pair"])) : start("pair"));
-}
-
-export function sendTo(name: string, payload: MaybePromise<Payload>): void {
-  add(start("send", { to: name }, payload));
 }
 
 /** Resolves when the call has ended. It is shown once the caller has proved itself, or failed to. */
@@ -67,7 +59,12 @@ export async function answer(call: Call): Promise<void> {
     const { info, failure } = session.state.value;
     return Boolean(info ?? (failure && failure.code !== "peerLeft"));
   });
-  const stop = isNews.subscribe((isShown) => isShown && add(session));
+  const stop = isNews.subscribe((isShown) => {
+    if (!isShown) return;
+    // The keyboard stays with whoever is typing.
+    session.isNew = !isTextField(document.activeElement);
+    show(session);
+  });
   await session.closed;
   stop();
 }
@@ -77,23 +74,55 @@ export function dismiss(session: Session): void {
   session.dispose();
 }
 
+export function leaveDesktop(session: Session): void {
+  session.screen.value?.send({ type: "leave" });
+  dismiss(session);
+}
+
 /** Calls the paired device `to`, or else makes a code. The session is not shown until it is added. */
 export function start(purpose: Purpose, peer?: { to?: string }, chosen?: MaybePromise<Payload>) {
   const request = { purposes: [purpose], settings: { ...sessionSettings(), ...peer } };
   const prepared = Promise.resolve(chosen).then((payload) => ({ ...request, payload }));
-  return new Session(purpose, prepared);
+  const session = new Session(purpose, prepared);
+  if (chosen) session.keep(chosen);
+  return session;
 }
 
-async function withCode(code: string, wanted: Purpose[]): Promise<SessionRequest> {
-  const { pairs } = await (await core).parseInvitation(code);
-  if (pairs) currentView.value = "devices";
-  return { purposes: pairs ? ["pair"] : wanted, settings: { ...sessionSettings(), code } };
+function begin(...request: Parameters<typeof start>): void {
+  const session = start(...request);
+  session.retry = () => () => begin(...request);
+  add(session);
 }
 
+/** Shows a session that the user began. */
 export function add(session: Session): void {
+  show(session);
+  if (currentView.value !== "devices") switchTo("connect");
+}
+
+/** A download that still waits for its sender holds the bytes from which a second try resumes. */
+function endStalledTries(session: Session): Promise<unknown> {
+  const names = ({ state }: Session) => JSON.stringify(state.value.offer?.items);
+  const stalled = sessions.value.filter((other) => {
+    const { purpose, stage, stalled } = other.state.value;
+    const isWaiting = purpose === "receive" && stage === "moving" && stalled;
+    return other !== session && isWaiting && names(other) === names(session);
+  });
+  for (const other of stalled) other.abort(new SkyBridgeError("cancelled", "A new try took over."));
+  return Promise.all(stalled.map(({ closed }) => closed));
+}
+
+function show(session: Session): void {
+  session.beforeSaving = () => endStalledTries(session);
   for (const old of sessions.value) {
     if (old.screen.value && old.hasEnded) dismiss(old);
   }
   sessions.value = [session, ...sessions.value];
-  if (currentView.value !== "devices") currentView.value = "connect";
+  // Only one desktop can be seen, and a hidden one would go on sharing the clipboard.
+  session.screen.subscribe((screen) => {
+    if (!screen) return;
+    for (const other of sessions.value) {
+      if (other !== session && other.screen.value) leaveDesktop(other);
+    }
+  });
 }

@@ -83,7 +83,9 @@ export function sessionSettings(): SessionSettings & { relay: string } {
 const BROWSERS = { Edg: "Edge", Firefox: "Firefox", Chrome: "Chrome", Safari: "Safari" };
 const SYSTEMS = ["Android", "iPhone", "iPad", "Windows", "Mac", "Linux"];
 
+/** Through a circuit it must not tell this browser from others. */
 export function defaultName(): string {
+  if (settings.value.circuit) return "unnamed device";
   const { userAgent } = navigator;
   const browser = Object.entries(BROWSERS).find(([mark]) => userAgent.includes(mark))?.[1];
   const system = SYSTEMS.find((name) => userAgent.includes(name));

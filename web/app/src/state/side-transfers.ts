@@ -18,6 +18,7 @@ export function upload(desktop: Session, chosen: Picked[] | Promise<Picked[]>): 
   }
   const errand = Promise.resolve(chosen).then((picked) => ({ payload: { picked } }));
   const session = start(desktop, "send", errand);
+  session.retry = () => (canUpload(desktop) ? () => upload(desktop, chosen) : undefined);
   void session.closed.then(() => {
     const { summary, noticeCount } = session.state.value;
     const isPlain = summary && !summary.failure && summary.skipped + noticeCount === 0;
@@ -27,7 +28,9 @@ export function upload(desktop: Session, chosen: Picked[] | Promise<Picked[]>): 
 
 /** Fetches an offered name by its position, or all of them. */
 export function fetchOffered(desktop: Session, item?: number): void {
-  start(desktop, "receive", Promise.resolve({ item })).acceptsUnasked = true;
+  const session = start(desktop, "receive", Promise.resolve({ item }));
+  session.acceptsUnasked = true;
+  session.retry = () => (desktop.hasEnded ? undefined : () => fetchOffered(desktop, item));
 }
 
 function start(desktop: Session, purpose: "send" | "receive", prepared: Promise<Errand>) {

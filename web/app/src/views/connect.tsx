@@ -4,13 +4,16 @@ import { Panorama } from "../parts/bridge.tsx";
 import { Chooser } from "../parts/chooser.tsx";
 import { CodeField } from "../parts/code-field.tsx";
 import { Icon, type IconName } from "../parts/icon.tsx";
-import { SessionCard } from "../session/card.tsx";
+import { Cards } from "../session/cards.tsx";
 import { ShareButton } from "../share/button.tsx";
-import { askingForFiles, inviteSender, join, send, sessions } from "../state/sessions.ts";
+import { join } from "../state/joining.ts";
+import { codeBox } from "../state/send-box.ts";
+import { inviteSender, sessions } from "../state/sessions.ts";
 import { discard, unfinished } from "../state/unfinished.ts";
 
 export function ConnectView() {
-  const isIdle = sessions.value.length === 0;
+  const isIdle = sessions.value.length + unfinished.value.length === 0;
+  const isAsked = sessions.value.some(({ state }) => state.value.stage === "choosing");
   return (
     <>
       <div class={isIdle ? "hero" : "unseen"}>
@@ -20,11 +23,9 @@ export function ConnectView() {
         <p>Files and desktops, peer to peer, with post-quantum encryption.</p>
         {isIdle && <Panorama />}
       </div>
-      {sessions.value.map(
-        (session) => session.role?.card() ?? <SessionCard key={session.id} session={session} />,
-      )}
-      {!askingForFiles() && <Starters />}
+      <Cards />
       {unfinished.value.length > 0 && <UnfinishedList />}
+      {!isAsked && <Starters />}
     </>
   );
 }
@@ -33,7 +34,7 @@ function Starters() {
   return (
     <div class="sheet starters">
       <Starter icon="send" title="Send">
-        <Chooser onChoose={send} />
+        <Chooser box={codeBox} />
       </Starter>
       <Starter icon="receive" title="Receive">
         <CodeField label="Code from the sender" action="Receive" onCode={join} />

@@ -2,20 +2,23 @@ import { useEffect, useState } from "preact/hooks";
 import { announceChange } from "../../../sdk/src/browser/device-storage.ts";
 import { CodeField } from "../parts/code-field.tsx";
 import { Confirm, DeviceRow } from "../parts/device-row.tsx";
-import { SessionCard } from "../session/card.tsx";
+import { Cards } from "../session/cards.tsx";
 import { core } from "../state/core.ts";
 import { deviceList, listenTrouble } from "../state/devices.ts";
-import { pair, sessions } from "../state/sessions.ts";
+import { joinPairing, withoutAccess } from "../state/joining.ts";
+import { invitePairing, sessions } from "../state/sessions.ts";
 import { relayAddress, sessionSettings } from "../state/settings.ts";
 
 export function DevicesView() {
   const { devices = [], problem } = deviceList.value ?? {};
+  // Its own Pair button would be mistaken for the one that confirms.
+  const isPairing = sessions.value.some(({ state, hasEnded }) => {
+    return state.value.purpose === "pair" && !hasEnded && !state.value.invitation;
+  });
   useEffect(announceChange, []);
   return (
     <>
-      {sessions.value.map((session) => (
-        <SessionCard key={session.id} session={session} />
-      ))}
+      <Cards />
       <section class="sheet devices">
         <h1>Devices</h1>
         {problem && <StorageProblem problem={problem} />}
@@ -36,7 +39,7 @@ export function DevicesView() {
           </p>
         )}
       </section>
-      <PairStarter />
+      {!isPairing && <PairStarter />}
     </>
   );
 }
@@ -53,7 +56,7 @@ function Reach() {
   return (
     <p class="quiet" role="status" data-listening={trouble === ""}>
       {trouble === ""
-        ? `While this page is open, they can send to it through ${relayAddress().split("?")[0]}`
+        ? `While this page is open, they can send to it through ${withoutAccess(relayAddress())}`
         : "Reaching the relay…"}
     </p>
   );
@@ -91,11 +94,11 @@ function PairStarter() {
           It will know this one as <bdi>{sessionSettings().name}</bdi>. On a command line, run{" "}
           <code>skybridge pair</code>.
         </p>
-        <button type="button" class="button primary" onClick={() => pair()}>
+        <button type="button" class="button primary" onClick={invitePairing}>
           Show a pairing code
         </button>
       </div>
-      <CodeField label="Or enter the other device's code" action="Pair" onCode={pair} />
+      <CodeField label="Or enter the other device's code" action="Pair" onCode={joinPairing} />
     </section>
   );
 }

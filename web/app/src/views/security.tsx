@@ -78,7 +78,7 @@ function SuiteSetting({ suites }: { suites: SuiteListing[] }) {
       <ChoiceSetting
         setting="suite"
         label="Suite"
-        hint="The only handshake that this side offers or accepts."
+        hint="The only handshake that this side offers or accepts. With a code the other side follows, but a paired device that calls must choose the same."
         choices={[["", "Automatic"], ...choices]}
       />
       <label class="choice">

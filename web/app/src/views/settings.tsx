@@ -14,14 +14,14 @@ export function SettingsView() {
       <TextSetting
         setting="name"
         label="Device name"
-        hint="What the other side sees."
+        hint="What the other side sees. A device that is already paired keeps the name it knows, until it is renamed there."
         placeholder={defaultName()}
         maxLength={MAX_NAME_LENGTH}
       />
       <TextSetting
         setting="relay"
         label="Relay"
-        hint="Where the two sides meet. A link brings its own."
+        hint="Where the two sides meet. You are asked before a link uses another."
         placeholder={PAGE_ADDRESS}
         check={async (address) => (await core).parseRelay(address)}
       />

@@ -1,5 +1,6 @@
-import { useId, useState } from "preact/hooks";
+import { useEffect, useId, useState } from "preact/hooks";
 import { messageOf } from "../../../sdk/src/errors.ts";
+import { draftOf, setDraft } from "../state/drafts.ts";
 import { changeSettings, settings } from "../state/settings.ts";
 
 interface TextSettingProps {
@@ -16,9 +17,17 @@ export function TextSetting({ setting, label, hint, check, ...field }: TextSetti
   const id = useId();
   const [outcome, setOutcome] = useState({ message: "", isProblem: false });
 
-  async function save(typed: string) {
+  // What was left unsaved is tried again, so that it never looks saved when it is not.
+  useEffect(() => {
+    const draft = draftOf(label);
+    if (draft !== undefined) void save(draft);
+  }, []);
+
+  async function save(draft: string) {
+    const typed = draft.trim();
     try {
       const isKept = changeSettings({ [setting]: typed && check ? await check(typed) : typed });
+      if (draftOf(label) === draft) setDraft(label, undefined);
       setOutcome({ message: isKept ? "Saved." : "Saved until this tab closes.", isProblem: false });
     } catch (thrown) {
       setOutcome({ message: messageOf(thrown), isProblem: true });
@@ -34,10 +43,11 @@ export function TextSetting({ setting, label, hint, check, ...field }: TextSetti
         type="text"
         autocapitalize="none"
         spellcheck={false}
-        defaultValue={settings.value[setting]}
+        value={draftOf(label) ?? settings.value[setting]}
         aria-describedby={`${id}-hint`}
         aria-invalid={outcome.isProblem}
-        onChange={(event) => save(event.currentTarget.value.trim())}
+        onInput={(event) => setDraft(label, event.currentTarget.value)}
+        onChange={(event) => save(event.currentTarget.value)}
       />
       <p id={`${id}-hint`} class={outcome.isProblem ? "problem" : "quiet"} aria-live="polite">
         {!outcome.isProblem && hint} {outcome.message}

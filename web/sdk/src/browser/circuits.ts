@@ -1,15 +1,20 @@
 import wasmUrl from "../../wasm/circuits_bg.wasm?url";
 import type { CircuitHost } from "../circuits/module.ts";
 import { SkyBridgeError } from "../errors.ts";
+import { fetchPart } from "./parts.ts";
 import { dialRelay } from "./socket.ts";
 
 const NO_FILES = "a page cannot read a file, so name the list as ADDRESS#PIN";
 
 export const circuitHost: CircuitHost = {
-  readModule: () => fetch(wasmUrl),
+  readModule: () => fetchPart(wasmUrl),
   dial: dialRelay,
   readFile: () => Promise.reject(new Error(NO_FILES)),
 };
+
+export async function preloadCircuits(): Promise<void> {
+  await (await import("../circuits/module.ts")).loadCircuits(circuitHost);
+}
 
 /** Gives `via` back, or throws the reason why a page cannot use it. */
 export async function checkVia(via: string): Promise<string> {

@@ -6,6 +6,7 @@ import type { News } from "../news.ts";
 import type { MaybePromise } from "../transfer/hosts.ts";
 import { plain } from "./bytes.ts";
 import type { Command, SessionRequest } from "./messages.ts";
+import { missingPart } from "./parts.ts";
 import { dialPeer } from "./rtc.ts";
 import { lendRtc } from "./rtc-bridge.ts";
 import { keepErrorCodes } from "./thrown.ts";
@@ -37,8 +38,7 @@ async function startCore(): Promise<Core> {
   const core = wrap<WorkerApi>(worker);
   const rtc = typeof RTCPeerConnection === "function" ? lendRtc(dialPeer) : undefined;
   await new Promise<void>((resolve, reject) => {
-    const message = "Part of this page did not load. Check the connection, then reload.";
-    worker.onerror = () => reject(new SkyBridgeError("internal", message));
+    worker.onerror = () => reject(missingPart());
     core.load(rtc && transfer(rtc, [rtc])).then(resolve, reject);
   });
   return core;

@@ -20,6 +20,8 @@ export interface SessionRequest {
   settings: Settings;
   /** A call to take, in place of the code or device that `settings` may name. */
   incoming?: Call & { attended: boolean };
+  /** A pairing waits for `accept` or `decline`, after the news `pairingProposed`. */
+  confirmsPairing?: boolean;
   /** What to send. A session that turns out to be a sender can also be given it later. */
   payload?: Payload;
   /** Lends the `PipeEnds` of a session whose purpose is `pipe`. */

@@ -5,6 +5,7 @@ import wasmUrl from "../../../wasm/core_bg.wasm?url";
 import { dialCircuit } from "../../circuits/index.ts";
 import {
   type AuditFilter,
+  checkText,
   completeWord,
   createEndpoint,
   listProviders,
@@ -16,8 +17,9 @@ import {
 import type { Platform } from "../../platform.ts";
 import { connectionOptions, type Settings } from "../../settings.ts";
 import { cipher } from "../cipher.ts";
-import { checkVia, circuitHost } from "../circuits.ts";
+import { checkVia, circuitHost, preloadCircuits } from "../circuits.ts";
 import type { ListenRequest, SessionRequest } from "../messages.ts";
+import { fetchPart } from "../parts.ts";
 import { provider } from "../provider.ts";
 import { borrowRtc } from "../rtc-bridge.ts";
 import { dialRelay } from "../socket.ts";
@@ -37,8 +39,19 @@ const platform: Platform = {
 const api = {
   async load(rtc: MessagePort | undefined): Promise<void> {
     if (rtc) platform.dialRtc = borrowRtc(rtc);
-    await loadCore(() => fetch(wasmUrl));
+    await loadCore(() => fetchPart(wasmUrl));
   },
+  /** Fetches what is otherwise loaded on demand, apart from the module for circuits. */
+  async preload(): Promise<void> {
+    await Promise.all([
+      import("../../circuits/module.ts"),
+      import("../../circuits/tunnel.ts"),
+      import("../stores/archive.ts"),
+      import("./lent.ts"),
+      import("./share.ts"),
+    ]);
+  },
+  preloadCircuits,
   runSession: (request: SessionRequest, port: MessagePort) => runSession(platform, request, port),
   listenForDevices: (request: ListenRequest, port: MessagePort) =>
     listenForDevices(platform, request, port),
@@ -58,6 +71,7 @@ const api = {
   listSuites,
   parseInvitation,
   parseRelay,
+  checkText,
   checkVia,
   completeWord,
   tidyStorage,

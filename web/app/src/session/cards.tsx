@@ -1,0 +1,16 @@
+import { useState } from "preact/hooks";
+import type { Session } from "../state/session.ts";
+import { sessions } from "../state/sessions.ts";
+import { SessionCard } from "./card.tsx";
+
+export function Cards({ except = [] }: { except?: Session[] }) {
+  return sessions.value
+    .filter((session) => !except.includes(session))
+    .map((session) => session.role?.card() ?? <SessionCard key={session.id} session={session} />);
+}
+
+/** For a view that has no cards of its own: a call is shown there, and takes nobody away from it. */
+export function NewCards() {
+  const [earlier] = useState(sessions.peek());
+  return <Cards except={earlier} />;
+}

@@ -1,0 +1,58 @@
+// Sessions that begin with another side's code or link.
+
+import type { SessionRequest } from "../../../sdk/src/browser/messages.ts";
+import type { Purpose } from "../../../sdk/src/core.ts";
+import { core } from "./core.ts";
+import { switchTo } from "./navigation.ts";
+import { Session } from "./session.ts";
+import { add } from "./sessions.ts";
+import { PAGE_ADDRESS, relayAddress, sessionSettings } from "./settings.ts";
+
+/** Joins for whatever the peer wants. Only a pairing link pairs. */
+export function join(code: string): Session {
+  return enter(code, undefined);
+}
+
+export function joinPairing(code: string): Session {
+  return enter(code, "pair");
+}
+
+function enter(code: string, purpose: "pair" | undefined): Session {
+  const session: Session = new Session(
+    purpose,
+    core.then(async (worker): Promise<SessionRequest> => {
+      const { pairs, relay } = await worker.parseInvitation(code);
+      if (pairs) {
+        session.expect("pair");
+        switchTo("devices");
+      }
+      if (relay !== undefined) await consentToRelay(session, relay);
+      const purposes: Purpose[] = pairs || purpose ? ["pair"] : ["receive", "send", "view"];
+      // Whoever typed the words has just pressed Pair. A link may have come from anybody.
+      return { purposes, settings: { ...sessionSettings(), code }, confirmsPairing: pairs };
+    }),
+  );
+  session.retry = ({ info, failure }) => {
+    const isSpent = info || failure?.code === "wrongCode" || failure?.code === "invalidCode";
+    return isSpent ? undefined : () => enter(code, purpose);
+  };
+  add(session);
+  return session;
+}
+
+/** A relay learns this browser's address, so a link alone does not get to choose one. */
+async function consentToRelay(session: Session, relay: string): Promise<void> {
+  const { parseRelay } = await core;
+  const trusted = await Promise.allSettled(
+    [PAGE_ADDRESS, relayAddress()].map((address) => parseRelay(address)),
+  );
+  const named = withoutAccess(relay);
+  const isTrusted = trusted.some(
+    (known) => known.status === "fulfilled" && withoutAccess(known.value) === named,
+  );
+  if (!isTrusted) await session.askAboutRelay(named);
+}
+
+export function withoutAccess(relay: string): string {
+  return relay.replace(/\?.*/, "");
+}

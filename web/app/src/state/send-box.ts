@@ -1,0 +1,89 @@
+// The places where something to send is chosen. Each has one recipient, and keeps what was typed
+// into it whether or not it is on screen.
+
+import { signal } from "@preact/signals";
+import type { Payload } from "../../../sdk/src/browser/messages.ts";
+import type { MaybePromise } from "../../../sdk/src/transfer/hosts.ts";
+import type { Picked } from "../../../sdk/src/transfer/picked-source.ts";
+import { draftOf, setDraft } from "./drafts.ts";
+import type { Session } from "./session.ts";
+import { sendByCode, sendInReply, sendTo } from "./sessions.ts";
+
+export type Gesture = "drop" | "paste";
+
+export class SendBox {
+  /** A device's box is closed until its Send button is pressed. */
+  readonly isOpen = signal(true);
+  readonly isComposing = signal(false);
+  /** Files that are shown, and wait for the user's word. */
+  readonly held = signal<Picked[]>([]);
+  readonly send: (payload: MaybePromise<Payload>) => void;
+  readonly #field: string;
+  readonly #previewed: Gesture[];
+
+  constructor(field: string, previewed: Gesture[], send: SendBox["send"]) {
+    this.#field = field;
+    this.#previewed = previewed;
+    this.send = send;
+  }
+
+  get text(): string {
+    return draftOf(this.#field) ?? "";
+  }
+
+  set text(text: string) {
+    setDraft(this.#field, text || undefined);
+  }
+
+  /** Adds to what has been typed, on a line of its own. */
+  takeText(text: string): void {
+    this.text = [this.text, text].filter(Boolean).join("\n");
+    this.isComposing.value = true;
+  }
+
+  async takeFiles(chosen: Promise<Picked[]>, gesture: Gesture): Promise<void> {
+    if (this.isOpen.value && !this.#previewed.includes(gesture)) {
+      return this.send(chosen.then((picked) => ({ picked })));
+    }
+    const picked = await chosen;
+    this.held.value = [...this.held.value, ...picked];
+    this.isOpen.value = true;
+  }
+
+  /** For when the recipient is gone: the text moves to the box that is always there. */
+  retire(): void {
+    if (this.text) codeBox.takeText(this.text);
+    this.text = "";
+  }
+}
+
+/** Nothing leaves this one until the user passes on the code, so it needs no preview. */
+export const codeBox = new SendBox("text", [], sendByCode);
+
+const deviceBoxes = new Map<string, SendBox>();
+const sessionBoxes = new WeakMap<Session, SendBox>();
+
+/** The user named the device and saw what they dragged, but a clipboard's content is unseen. */
+export function deviceBox(id: string): SendBox {
+  const known = deviceBoxes.get(id);
+  if (known) return known;
+  const box: SendBox = new SendBox(`text to ${id}`, ["paste"], (payload) => {
+    box.isOpen.value = box.text !== "";
+    sendTo(id, payload);
+  });
+  box.isOpen.value = false;
+  deviceBoxes.set(id, box);
+  return box;
+}
+
+/** For a peer that asks for files. Anybody can make such a link, so everything is previewed. */
+export function sessionBox(session: Session): SendBox {
+  const known = sessionBoxes.get(session);
+  if (known) return known;
+  const box = new SendBox(`text in ${session.id}`, ["drop", "paste"], (payload) =>
+    sendInReply(session, payload),
+  );
+  void session.closed.then(() => box.retire());
+  sessionBoxes.set(session, box);
+  return box;
+}
