@@ -50,7 +50,8 @@ test("flags beat variables, which beat settings", async ({ run, dir, nodeRelay }
   };
   for (const [host, sender] of Object.entries(senders)) {
     const { code, link } = await sender.event("code");
-    expect(link).toBe(`https://${host}.test/#${code}&relay=${nodeRelay}/`);
+    const secret = /&secret=([0-9a-f]{64})/.exec(link)?.[1];
+    expect(link).toBe(`https://${host}.test/#${code}&secret=${secret}&relay=${nodeRelay}/`);
   }
   const { code } = await senders.stored.event("code");
   const receiver = run(["receive", "--yes", code], { relay: nodeRelay });

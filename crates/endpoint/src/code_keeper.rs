@@ -23,7 +23,6 @@ const STEADY: Duration = Duration::from_secs(10);
 pub struct CodeKeeper {
     rng: Rng,
     page: Option<String>,
-    /// A pairing link carries a secret beside the words.
     pairs: bool,
     code: Option<Code>,
     seated_at: Time,
@@ -63,10 +62,8 @@ impl CodeKeeper {
             }),
             None => {}
         }
-        let mut code = Code::generate(number, &self.rng.secret());
-        if self.pairs {
-            code = code.with_secret(&self.rng.secret());
-        }
+        let code = Code::generate(number, &self.rng.secret());
+        let code = code.with_secret(&self.rng.secret()).for_pairing(self.pairs);
         let link = Invitation::link(&code.fragment(), relay, self.page.as_deref());
         outbox.event(ConnectionEvent::Code { code: code.to_string(), link });
         self.code = Some(code);

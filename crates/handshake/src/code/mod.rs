@@ -8,16 +8,19 @@ use zeroize::Zeroizing;
 
 const EXAMPLE: &str = "42-maple-orbit-canvas";
 const MAX_TEXT_LEN: usize = 4096;
-const SECRET_FIELD: &str = "key";
+const SECRET_FIELD: &str = "secret";
+/// A pairing link is known by the name of its secret.
+const PAIRING_FIELD: &str = "key";
 
-/// A public number, which alone picks the room, and three secret words. A link may add a 256-bit
-/// secret and other fields.
+/// A public number, which alone picks the room, and three secret words. A link adds a 256-bit
+/// secret, and may add other fields.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Code {
     number: u32,
     /// Joined by hyphens.
     words: Zeroizing<String>,
     secret: Option<Secret<32>>,
+    is_for_pairing: bool,
     fields: Vec<(String, String)>,
 }
 
@@ -27,7 +30,7 @@ impl Code {
         // The list's length divides 2^16, so every word is as likely.
         let mut pick = || usize::from(u16::from_le_bytes(rng.array())) % words::COUNT;
         let chosen: Vec<_> = (0..3).filter_map(|_| words::all().nth(pick())).collect();
-        Self { number, words: chosen.join("-").into(), secret: None, fields: Vec::new() }
+        Self::bare(number, &chosen)
     }
 
     /// Takes a code in any case, with spaces or hyphens, in quotes, or as the fragment of a link.
@@ -41,7 +44,8 @@ impl Code {
         let mut code = Self::parse_bare(&percent_decoded(parts.next().unwrap_or_default()))?;
 
         for (name, value) in parts.map(|field| field.split_once('=').unwrap_or((field, ""))) {
-            if name == SECRET_FIELD {
+            if name == SECRET_FIELD || name == PAIRING_FIELD {
+                code.is_for_pairing = name == PAIRING_FIELD;
                 code.secret = Some(parse_secret(value)?);
             } else {
                 code.fields.push((name.into(), percent_decoded(value)));
@@ -56,9 +60,14 @@ impl Code {
         words::all().filter(|word| word.starts_with(&prefix)).collect()
     }
 
-    /// Adds the secret of a pairing link. A joiner who has only the words can still join.
+    /// Adds the secret of a link. A joiner who has only the words can still join.
     pub fn with_secret(self, secret: &Secret<32>) -> Self {
         Self { secret: Some(secret.clone()), ..self }
+    }
+
+    /// Whether its link is to say that it pairs.
+    pub fn for_pairing(self, is_for_pairing: bool) -> Self {
+        Self { is_for_pairing, ..self }
     }
 
     pub fn number(&self) -> u32 {
@@ -72,14 +81,24 @@ impl Code {
 
     /// What follows `#` in a link: the code and its secret, if it has one.
     pub fn fragment(&self) -> String {
+        let name = if self.is_for_pairing { PAIRING_FIELD } else { SECRET_FIELD };
         match &self.secret {
-            Some(secret) => format!("{self}&{SECRET_FIELD}={}", hex::encode(secret.expose())),
+            Some(secret) => format!("{self}&{name}={}", hex::encode(secret.expose())),
             None => self.to_string(),
         }
     }
 
     /// Whether this came from a pairing link.
+    pub fn is_for_pairing(&self) -> bool {
+        self.is_for_pairing
+    }
+
+    /// The same as [`Code::is_for_pairing`].
     pub fn has_secret(&self) -> bool {
+        self.is_for_pairing
+    }
+
+    pub(crate) fn is_from_link(&self) -> bool {
         self.secret.is_some()
     }
 
@@ -101,7 +120,12 @@ impl Code {
         if let Some(unknown) = typed.iter().find(|&&it| !words::all().any(|word| word == it)) {
             return Err(unknown_word(unknown));
         }
-        Ok(Self { number, words: typed.join("-").into(), secret: None, fields: Vec::new() })
+        Ok(Self::bare(number, typed))
+    }
+
+    fn bare(number: u32, words: &[&str]) -> Self {
+        let words = words.join("-").into();
+        Self { number, words, secret: None, is_for_pairing: false, fields: Vec::new() }
     }
 }
 

@@ -32,12 +32,25 @@ fn a_link_carries_fields_and_a_secret_that_the_spoken_code_lacks() {
     let parsed = Code::parse(&link).unwrap();
 
     assert_eq!(parsed.field("relay"), Some("https://r.test/100%"));
-    assert_eq!(parsed.field("key"), None);
+    assert_eq!(parsed.field("secret"), None);
     assert_eq!(parsed.to_string(), EXAMPLE);
     assert_eq!(*parsed.password(false), b"maple-orbit-canvas");
     assert_eq!(*parsed.password(true), [&b"maple-orbit-canvas"[..], &[0xab; 32]].concat());
     assert_eq!(format!("{parsed:?}"), "Code(42-…)");
-    assert!(refusal(&format!("{EXAMPLE}&key=abab")).contains("cut short"));
+    for name in ["key", "secret"] {
+        assert!(refusal(&format!("{EXAMPLE}&{name}=abab")).contains("cut short"));
+    }
+}
+
+#[test]
+fn only_a_pairing_link_calls_its_secret_a_key() {
+    let code = Code::parse(EXAMPLE).unwrap().with_secret(&Secret::from([0xab; 32]));
+    for (pairs, name) in [(false, "secret"), (true, "key")] {
+        let fragment = code.clone().for_pairing(pairs).fragment();
+        assert_eq!(fragment, format!("{EXAMPLE}&{name}={}", "ab".repeat(32)));
+        let parsed = Code::parse(&fragment).unwrap();
+        assert_eq!((parsed.is_from_link(), parsed.is_for_pairing()), (true, pairs));
+    }
 }
 
 #[test]

@@ -65,7 +65,7 @@ impl AwaitingReply {
         let fields = Hello {
             session_id: rng.array(),
             kem_key: kem_key.public().into(),
-            has_secret: code.has_secret(),
+            has_secret: code.is_from_link(),
             wishes: wishes.iter().map(|suite| suite.id()).collect(),
         };
         let encoded = cbor::encode(&fields);
@@ -109,7 +109,7 @@ pub async fn answer(
     let fields: Hello = cbor::decode("hello", encoded)?;
 
     // Otherwise a joiner with only the words could have the record say that it held a secret.
-    if fields.has_secret && !code.has_secret() {
+    if fields.has_secret && !code.is_from_link() {
         return Err(wrong_code());
     }
 
