@@ -201,7 +201,8 @@ fn the_floor_holds_on_whichever_side_has_it() {
         let [alice, bob] = &mut actors;
         let run = call(alice, bob);
         assert_eq!(run.failures(), [FailureCode::PolicyRefused; 2]);
-        assert!(run.traces()[1 - reset].failure().unwrap().message.contains("reset-floor"));
+        let advice = run.traces()[1 - reset].failure().unwrap().advice.clone();
+        assert_eq!(advice, Some(skybridge_base::Advice::ResetFloor));
     }
 }
 

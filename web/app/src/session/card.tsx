@@ -26,7 +26,10 @@ export function SessionCard({ session }: { session: Session }) {
   useAim(card, stage === "choosing" ? sessionBox(session) : undefined);
   // A new card takes the focus. One that returns with its view does not.
   useEffect(() => {
-    if (session.isNew) card.current?.focus();
+    if (session.isNew) {
+      card.current?.focus({ preventScroll: true });
+      card.current?.scrollIntoView();
+    }
     session.isNew = false;
   }, [session]);
   // The control that had the focus is often gone with the stage that it belonged to.

@@ -1,24 +1,20 @@
 // A new deployment removes the files of the old one, so an open page must not need them later.
 
-import { effect } from "@preact/signals";
+import { computed, effect } from "@preact/signals";
 import { core, coreFailure } from "./core.ts";
 import { hasSomethingToLose } from "./guards.ts";
 import { sessions } from "./sessions.ts";
 import { settings } from "./settings.ts";
 
-/** Fetches the parts that are loaded on demand, once the core is ready and they delay nothing. */
+const isConnecting = computed(() =>
+  sessions.value.some(({ state }) => {
+    const { stage, stalled } = state.value;
+    return (stage === "connecting" || stage === "verifying") && !stalled;
+  }),
+);
+
 export function outlastDeployments(): void {
-  core
-    .then((worker) =>
-      Promise.all([
-        import("uqr"),
-        import("../share/card.tsx"),
-        import("../../../sdk/src/desktop/index.ts"),
-        import("../../../sdk/src/browser/streamed-download.ts"),
-        worker.preload(),
-      ]),
-    )
-    .catch(reloadIfReplaced);
+  preload().catch(reloadIfReplaced);
   // The module for circuits is large, so only those who turn them on fetch it.
   effect(() => {
     if (settings.value.circuit)
@@ -27,6 +23,19 @@ export function outlastDeployments(): void {
   effect(() => {
     if (coreFailure.value) void reloadIfReplaced();
   });
+}
+
+/** Fetches the parts that are loaded on demand, as soon as they would delay nothing. */
+async function preload(): Promise<void> {
+  const worker = await core;
+  await new Promise<void>((resolve) => isConnecting.subscribe((isBusy) => isBusy || resolve()));
+  await Promise.all([
+    import("uqr"),
+    import("../share/card.tsx"),
+    import("../../../sdk/src/desktop/index.ts"),
+    import("../../../sdk/src/browser/streamed-download.ts"),
+    worker.preload(),
+  ]);
 }
 
 /** For a part that was gone before it could be fetched. */

@@ -41,17 +41,13 @@ const api = {
     if (rtc) platform.dialRtc = borrowRtc(rtc);
     await loadCore(() => fetchPart(wasmUrl));
   },
-  /** Fetches what is otherwise loaded on demand, apart from the module for circuits. */
+  /** Fetches what the page would load on demand, apart from circuits. */
   async preload(): Promise<void> {
-    await Promise.all([
-      import("../../circuits/module.ts"),
-      import("../../circuits/tunnel.ts"),
-      import("../stores/archive.ts"),
-      import("./lent.ts"),
-      import("./share.ts"),
-    ]);
+    await Promise.all([import("../stores/archive.ts"), import("./share.ts")]);
   },
-  preloadCircuits,
+  async preloadCircuits(): Promise<void> {
+    await Promise.all([import("../../circuits/tunnel.ts"), preloadCircuits()]);
+  },
   runSession: (request: SessionRequest, port: MessagePort) => runSession(platform, request, port),
   listenForDevices: (request: ListenRequest, port: MessagePort) =>
     listenForDevices(platform, request, port),

@@ -1,0 +1,73 @@
+// How a card shows what did and did not arrive, and what it offers then.
+
+import { rm } from "node:fs/promises";
+import { join } from "node:path";
+import { expect, writeNoise } from "./support/fixtures.ts";
+import {
+  button,
+  card,
+  enterCode,
+  expectFailure,
+  expectStage,
+  invitation,
+  offerTo,
+  test,
+} from "./support/page.ts";
+
+test("a part, and nothing, each look different from the whole", async ({ open, run, dir }) => {
+  const page = await open();
+  const colours = new Set();
+  for (const [stage, lost] of [
+    ["done", []],
+    ["partial", ["a"]],
+    ["failed", ["a", "b"]],
+  ] as const) {
+    for (const name of ["a", "b"]) await writeNoise(join(dir, name), 10);
+    await offerTo(page, run(["send", "a", "b"]));
+    for (const name of lost) await rm(join(dir, name));
+    await button(page, "Accept").click();
+    await expectStage(page, stage);
+    const status = card(page).locator(".status");
+    expect((await status.innerText()).startsWith("Received")).toBe(stage === "done");
+    colours.add(await status.evaluate((element) => getComputedStyle(element).color));
+  }
+  expect(colours.size).toBe(3);
+});
+
+test("Try again offers the same text under a new code", async ({ open, run }) => {
+  const page = await open();
+  await button(page, "Text").click();
+  await page.getByLabel("Text to send").fill("once more");
+  await button(page, "Send text").click();
+  const other = await open();
+  await enterCode(other, (await invitation(page)).code);
+  await button(other, "Decline").click();
+  await expectFailure(page, "declined");
+  await expect(card(page).locator("pre")).toHaveText("once more");
+  await expect(button(other, "Try again")).toHaveCount(0);
+
+  await button(page, "Try again").click();
+  const receiver = run(["receive", (await invitation(page)).code, "--yes", "--stdout"]);
+  await receiver.expectStatus(0);
+  expect(receiver.stdout.toString()).toBe("once more");
+  await expect(page.getByRole("article")).toHaveCount(1);
+});
+
+for (const native of [false, true]) {
+  test(`the page's advice names Settings, and ${native ? "the native program" : "Node"}'s a flag`, async ({
+    open,
+    run,
+  }) => {
+    const page = await open();
+    await button(page, "Settings").click();
+    await page.getByLabel("Suite", { exact: true }).selectOption("pq1024");
+    await button(page, "Connect").click();
+    const sender = run(["send", "--text", "hi", "--suite", "xwing"], { native });
+    await enterCode(page, (await sender.event("code")).code);
+    await expect(card(page).getByRole("alert")).toContainText("in Settings");
+    await expect(card(page)).not.toContainText("--");
+    expect(await sender.event("error")).toEqual(
+      expect.objectContaining({ message: expect.stringContaining("--suite") }),
+    );
+  });
+}
