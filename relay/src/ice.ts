@@ -23,9 +23,14 @@ export class IceSource {
     }
   }
 
+  stun(): IceServer[] {
+    const { stunUrls } = this.#settings;
+    return stunUrls.length > 0 ? [{ urls: stunUrls }] : [];
+  }
+
   async servers(now: number): Promise<IceServer[]> {
-    const { accessToken, stunUrls, coturn, turnSeconds } = this.#settings;
-    const servers: IceServer[] = stunUrls.length > 0 ? [{ urls: stunUrls }] : [];
+    const { accessToken, coturn, turnSeconds } = this.#settings;
+    const servers = this.stun();
     // TURN carries any traffic at the operator's expense, so it is only for those who were let in.
     if (accessToken === undefined) return servers;
     if (coturn) servers.push(await coturnServer(coturn, Math.floor(now / 1000) + turnSeconds));

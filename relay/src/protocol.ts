@@ -2,13 +2,15 @@
 
 export const MAX_BINARY_BYTES = 257 * 1024;
 export const MAX_TEXT_LENGTH = 1024;
+/** The longest that a seat is kept for a client whose socket has ended. */
+export const MAX_AWAY_SECONDS = 900;
 export const PING = "ping";
 export const PONG = "pong";
 
 export const REFUSALS = {
   noSuchRoom: "Nobody is waiting with that code. Check its number, or ask for a new code.",
   roomFull: "Someone else has already taken that place. Ask for a new code.",
-  replaced: "A newer connection from the same client took this one's place.",
+  replaced: "A newer connection took this one's place.",
   expired: "The room was closed because nothing happened in it for too long.",
   unauthorized: "This relay is private. Ask whoever runs it for its access token.",
   rateLimited: "Too many requests in too short a time. Wait a minute and try again.",
@@ -27,10 +29,28 @@ export interface IceServer {
   credential?: string;
 }
 
+/** What is known of the other seat. */
+export interface PeerNews {
+  /** For how many seconds the seat is kept without a socket. */
+  away?: number;
+  /** Its client has left on purpose. */
+  quit?: true;
+}
+
+interface Welcome extends PeerNews {
+  room: string;
+  peer: boolean;
+  embedded: boolean;
+  iceServers: IceServer[];
+  /** The client's own seat will be kept, as it asked. */
+  kept?: true;
+  ticket?: string;
+  pass?: string;
+}
+
 export type Notice =
-  | { type: "welcome"; room: string; peer: boolean; embedded: boolean; iceServers: IceServer[] }
-  | { type: "peerJoined" }
-  | { type: "peerLeft" }
+  | ({ type: "welcome" } & Welcome)
+  | ({ type: "peerJoined" | "peerLeft" } & PeerNews)
   | { type: "mark"; token: string }
   | { type: "refused"; reason: Refusal; message: string };
 
@@ -60,6 +80,10 @@ export interface SeatRequest {
   room?: string;
   seat: Seat;
   token: string;
+  /** For how many seconds to keep the seat if the socket ends. */
+  away?: number;
+  /** Only the seat that this token already has will do. */
+  isBack?: boolean;
 }
 
 export const ROOMS_PATH = "/v1/rooms/";
@@ -74,11 +98,16 @@ export function parseSeatRequest(url: URL): SeatRequest | undefined {
   const token = url.searchParams.get("token") ?? "";
   if (!url.pathname.startsWith(ROOMS_PATH) || !/^[0-9a-f]{16,64}$/i.test(token)) return undefined;
   const room = url.pathname.slice(ROOMS_PATH.length);
-  if (room === "new") return { kind: "code", seat: "a", token };
-  if (/^\d{1,10}$/.test(room)) return { kind: "code", room, seat: "b", token };
+  const seconds = /^[1-9]\d{0,8}$/.exec(url.searchParams.get("away") ?? "")?.[0];
+  const away = seconds ? Math.min(Number(seconds), MAX_AWAY_SECONDS) : undefined;
+  if (room === "new") return { kind: "code", seat: "a", token, away };
   const seat = url.searchParams.get("seat");
+  const isBack = url.searchParams.has("back");
+  if (/^\d{1,10}$/.test(room)) {
+    return { kind: "code", room, seat: isBack && seat === "a" ? "a" : "b", token, away, isBack };
+  }
   if (NAMED_ROOM.test(room) && (seat === "a" || seat === "b")) {
-    return { kind: "named", room, seat, token };
+    return { kind: "named", room, seat, token, away, isBack };
   }
   return undefined;
 }

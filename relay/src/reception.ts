@@ -1,11 +1,12 @@
 // The way from a request to a seat: access, the client's limits, ICE servers, and a free number.
 
+import { accessFor } from "./access.ts";
 import { type Lease, limitedClient } from "./clients.ts";
 import type { IceSource } from "./ice.ts";
 import { NUMBER_LENGTHS, randomNumber } from "./numbers.ts";
 import { parseSeatRequest, type Refusal, wantedNumber } from "./protocol.ts";
 import type { Visitor } from "./room.ts";
-import { randomToken, sameSecret } from "./secrets.ts";
+import { randomToken } from "./secrets.ts";
 import type { Settings } from "./settings.ts";
 
 /** Where rooms and accounts live: in this process, or in Durable Objects. */
@@ -20,19 +21,16 @@ export interface Venue<Seated extends object> {
   enter(visitor: Visitor): Promise<Seated | Refusal> | Seated | Refusal;
 }
 
-export function grantsAccess({ accessToken }: Settings, offered: string | null): boolean {
-  return accessToken === undefined || sameSecret(offered ?? "", accessToken);
-}
-
 export async function admit<Seated extends object>(
   venue: Venue<Seated>,
   url: URL,
   address: string,
 ): Promise<Seated | Refusal> {
   const { settings, embedded } = venue;
-  if (!grantsAccess(settings, url.searchParams.get("access"))) return "unauthorized";
   const request = parseSeatRequest(url);
   if (!request) return "badRequest";
+  const access = await accessFor(settings, url.searchParams.get("access") ?? "", request);
+  if (!access) return "unauthorized";
 
   const client = limitedClient(settings, address);
   const lease = client === undefined ? undefined : { client, id: randomToken() };
@@ -41,10 +39,12 @@ export async function admit<Seated extends object>(
 
   let outcome: Seated | Refusal = "roomFull";
   try {
-    const iceServers = await venue.ice.servers(Date.now());
+    // A pass may wait alone in a room, where it could collect TURN credentials for any use.
+    const iceServers =
+      access.guest === "pass" ? venue.ice.stun() : await venue.ice.servers(Date.now());
     const first = wantedNumber(url) ?? venue.firstNumber?.()?.toString();
     for (const room of request.room ? [request.room] : codeNumbers(first)) {
-      outcome = await venue.enter({ ...request, room, lease, embedded, iceServers });
+      outcome = await venue.enter({ ...request, ...access, room, lease, embedded, iceServers });
       if (outcome !== "roomFull") break;
     }
     return outcome;

@@ -1,6 +1,9 @@
 /** 64 unguessable bits. */
 export function randomToken(): string {
-  const bytes = crypto.getRandomValues(new Uint8Array(8));
+  return hex(crypto.getRandomValues(new Uint8Array(8)));
+}
+
+export function hex(bytes: Uint8Array): string {
   return Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
 }
 

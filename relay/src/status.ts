@@ -1,7 +1,7 @@
 // The health and metrics routes. Metrics are totals alone: no address, room or content.
 
+import { grantsAccess } from "./access.ts";
 import { REFUSALS, type Refusal, ROOMS_PATH } from "./protocol.ts";
-import { grantsAccess } from "./reception.ts";
 import type { Sitter } from "./room.ts";
 import type { Settings } from "./settings.ts";
 

@@ -88,7 +88,7 @@ describe("the default rates and lifetimes, on a clock that the test sets", () =>
     const socket = { send() {}, close() {} };
     const visitor = { kind, room: "42", seat: "a", token: hex(), embedded: false, iceServers: [] };
     room.join(socket, visitor, 0);
-    return { room, socket, refusal: () => left.mock.lastCall?.[2] };
+    return { room, socket, refusal: () => left.mock.lastCall?.[1] };
   }
 
   test("joins a minute", () => {

@@ -19,6 +19,7 @@ test("an evicted room still answers pings, forwards, and reports a leaver", asyn
 
 test("an evicted room remembers that its code was used", async () => {
   const { a, b, room } = await pair(relay);
+  await expectForwarding(a, b);
   await b.leave();
   await a.next();
   await relay.evict(room);

@@ -12,7 +12,7 @@ const TOKEN = "ab".repeat(16);
 afterEach(() => vi.unstubAllGlobals());
 
 test("a request for a seat names a plain room, or none", () => {
-  const rooms = ["new?number=42&", "42?", `${TOKEN}?seat=b&`];
+  const rooms = ["new?number=42&", "42?", "42?seat=a&back=1&away=660&", `${TOKEN}?seat=b&`];
   return fuzz(
     rooms.map((room) => `v1/rooms/${room}token=${TOKEN}`),
     (path) => {
@@ -55,7 +55,7 @@ test("any forwarded address is some client, and a list of hops is one word", asy
 test("a client's text is passed over, or costs it its seat", () =>
   fuzz([`{"type":"ack","token":"${TOKEN}"}`], (text) => {
     const socket = { send() {}, close() {} };
-    const left = (_socket, _sitter, why) => expect(["badRequest", "tooLarge"]).toContain(why);
+    const left = (_sitter, why) => expect(["badRequest", "tooLarge"]).toContain(why);
     const room = new Room(parseSettings({}), { left, wakeAt() {} });
     room.join(socket, { kind: "code", room: "7", seat: "a", token: TOKEN, iceServers: [] }, 0);
     room.receive(socket, text, 0);

@@ -111,7 +111,7 @@ export class Rooms {
 
   #enter(upgrade: Upgrade, visitor: Visitor): WebSocket | Refusal {
     const room = this.#rooms.get(visitor.room) ?? this.#newRoom(visitor.room);
-    const refusal = room.refusalFor(visitor);
+    const refusal = room.refusalFor(visitor, Date.now());
     if (refusal) return refusal;
     const socket = this.#accept(upgrade);
     if (!socket) return "badRequest";
@@ -128,8 +128,8 @@ export class Rooms {
       if (message === PING) pong((written) => socket.send(PONG, written));
       else room.receive(socket, message, Date.now());
     });
-    socket.on("error", () => room.leave(socket));
-    socket.on("close", () => room.leave(socket));
+    socket.on("error", () => room.closed(socket, Date.now()));
+    socket.on("close", (code, reason) => room.closed(socket, Date.now(), code, `${reason}`));
     room.join(socket, visitor, Date.now());
     return socket;
   }
@@ -137,7 +137,7 @@ export class Rooms {
   #newRoom(name: string): Room<WebSocket> {
     let timer: NodeJS.Timeout | undefined;
     const room: Room<WebSocket> = new Room(this.#house.settings, {
-      left: (_socket, sitter, refusal) => {
+      left: (sitter, refusal) => {
         addCounts(this.#counts, countsOfLeaving(sitter, refusal));
         if (sitter.lease) this.#release(sitter.lease);
       },

@@ -45,12 +45,12 @@ export class NumberObject extends DurableObject<Env> {
 /** The name of a visitor's Durable Object. There is none for a number that nobody has made. */
 export async function roomNameOf(
   env: Env,
-  { kind, room, seat }: Visitor,
+  { kind, room, seat, isBack }: Visitor,
   place: string,
 ): Promise<string | undefined> {
   if (kind === "named") return room;
   return retrying(async () => {
     const number = env.NUMBERS.getByName(room);
-    return seat === "a" ? await number.claim(`${room}@${place}`) : await number.room();
+    return seat === "a" && !isBack ? await number.claim(`${room}@${place}`) : await number.room();
   });
 }
