@@ -67,6 +67,27 @@ impl<F: Files> Log<F> {
         Ok(())
     }
 
+    /// Whether the log still has this entry, and so the history that led to it.
+    pub fn holds(&self, wanted: Head) -> Result<bool> {
+        let has_entry = |bytes: &[u8]| {
+            let end = format!("{}\"}}", hex::encode(wanted.hash));
+            let mut lines = bytes.rsplit(|byte| *byte == b'\n');
+            lines.any(|line| {
+                line.trim_ascii_end().ends_with(end.as_bytes())
+                    && matches!(Line::parse(line), Line::Entry { head, is_intact: true, .. } if head == wanted)
+            })
+        };
+        if has_entry(&self.0.read_end(CURRENT, END_LEN)?) {
+            return Ok(true);
+        }
+        for name in self.segments_from(wanted.seq)? {
+            if has_entry(&self.read(&name)?) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
     /// The files that hold entry `seq` and all after it, oldest first.
     pub(crate) fn segments_from(&self, seq: u64) -> Result<Vec<String>> {
         let mut names = self.0.list()?;

@@ -134,6 +134,8 @@ fn summary(entry: &AuditEntry) -> String {
         "viewerRefused" => "Refused a viewer".into(),
         "viewerEjected" => "Ended a viewer's access".into(),
         "checkpointSigned" => format!("Signed the peer's log at {detail}"),
+        "peerLogRewritten" => format!("The peer's log no longer has what we signed: {detail}"),
+        "logRewritten" => format!("This log no longer has what the peer signed: {detail}"),
         "logRecovered" => "Carried on after a line that a crash had torn".into(),
         other => other.into(),
     }

@@ -1,7 +1,7 @@
 //! Finds the first place where the log is not what was written.
 
 use serde::Serialize;
-use skybridge_base::{Result, Time};
+use skybridge_base::{Result, Time, text};
 
 use crate::entry::{self, AuditEntry, Line};
 use crate::log::CURRENT;
@@ -40,6 +40,8 @@ pub enum TamperingKind {
     Rewritten,
     Truncated,
     BadCheckpoint,
+    /// A paired device has recalled signing an entry that the log did not have.
+    Disputed,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -102,6 +104,8 @@ struct Walk {
     anchored_to: u64,
     /// Lines since the last entry, which the next may declare torn.
     unreadable: Vec<String>,
+    /// The first `logRewritten` entry. Any other finding says more.
+    dispute: Option<Tampering>,
 }
 
 impl Walk {
@@ -162,6 +166,9 @@ impl Walk {
         } else {
             self.anchored_to = if self.anchors.contains(&head) { seq } else { self.anchored_to };
             (self.head, self.verdict.entries) = (head, seq);
+            if entry.kind == "logRewritten" {
+                self.dispute.get_or_insert_with(|| disputed(entry));
+            }
         }
     }
 
@@ -186,12 +193,24 @@ impl Walk {
             let message = format!("The checkpoint {name} is damaged or forged.");
             self.found(TamperingKind::BadCheckpoint, self.anchored_to + 1, message);
         }
+        self.verdict.tampering = self.verdict.tampering.or(self.dispute);
         self.verdict
     }
 
     fn found(&mut self, kind: TamperingKind, seq: u64, message: String) {
         self.verdict.tampering.get_or_insert(Tampering { kind, seq, message });
     }
+}
+
+fn disputed(entry: &AuditEntry) -> Tampering {
+    let [device, head] = [&entry.device_id, &entry.detail]
+        .map(|field| text::excerpt(field.as_deref().unwrap_or("unknown"), 100));
+    let message = format!(
+        "The log was emptied, rewritten or restored before entry {}: device {device} says that it \
+         signed {head}, which the log did not have then.",
+        entry.seq
+    );
+    Tampering { kind: TamperingKind::Disputed, seq: 1, message }
 }
 
 fn out_of_order(seq: u64, place: &str) -> Tampering {

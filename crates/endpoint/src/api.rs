@@ -39,9 +39,12 @@ pub struct EndpointConfig {
     pub suite: Option<String>,
     #[serde(default)]
     pub padding: Padding,
-    /// Whether the host answers [`Output::WantAuditHead`].
+    /// Whether the host answers [`Output::WantAuditHead`] and [`Output::WantAuditEntry`].
     #[serde(default)]
     pub keeps_audit_log: bool,
+    /// The meeting's relay is only a default, so a paired device is also met where it was paired.
+    #[serde(default)]
+    pub relay_is_stored: bool,
     #[serde(default)]
     pub handshake_padding: HandshakePadding,
 }
@@ -199,11 +202,16 @@ pub enum Input {
     Pairing {
         input: PairingInput,
     },
-    /// Answers `WantAuditHead`. There is none if the log cannot be written.
+    /// Answers `WantAuditHead`. There is none unless every event so far is stored.
     AuditHead {
         #[serde(default)]
         #[cfg_attr(feature = "typescript", tsify(type = "string | undefined"))]
         head: Option<skybridge_audit::Head>,
+    },
+    /// Answers `WantAuditEntry`, with nothing if the log cannot be read.
+    AuditEntry {
+        #[serde(default)]
+        held: Option<bool>,
     },
 
     Sender {
@@ -360,6 +368,11 @@ pub enum Output<W> {
     },
     /// Store every audit event so far, then answer with `AuditHead`.
     WantAuditHead,
+    /// Answer with `AuditEntry` whether the log has this entry.
+    WantAuditEntry {
+        #[cfg_attr(feature = "typescript", tsify(type = "string"))]
+        head: skybridge_audit::Head,
+    },
     /// A paired device has signed the log. Give this to the log to keep.
     AuditCheckpoint {
         json: String,

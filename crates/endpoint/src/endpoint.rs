@@ -7,14 +7,14 @@ use skybridge_crypto::{Provider, Rng, Secret};
 use skybridge_handshake::{Device, Established, KeyKind, Setup, TrustRecord};
 use skybridge_session::{JobResult, LinkId, Wire};
 
-use crate::connection::{Connection, Notary};
+use crate::connection::{Connection, Notary, Recall, Witness};
 use crate::outbox::Outbox;
-use crate::pairing::{Commit, Listener, Permit};
+use crate::pairing::{Commit, Listener, Permit, Route};
 use crate::rendezvous::Rendezvous;
 use crate::services::{AnyService, misuse};
 use crate::{
     ConnectionEvent, EndpointConfig, Input, Meeting, Output, OwnDevice, PairingInput,
-    PairingOutput, Purpose, RelayAddress, StoredRecord, via,
+    PairingOutput, Purpose, StoredRecord, via,
 };
 
 /// What an endpoint needs from its host and cannot be told in plain data.
@@ -37,6 +37,10 @@ pub struct Endpoint<W> {
     own: Option<OwnDevice>,
     /// For a meeting with a paired device.
     permit: Option<Permit>,
+    /// Where a call has yet to look for its device, last first.
+    routes: Vec<Route>,
+    /// Why it was not in the first place, which is the likeliest.
+    first_miss: Option<Failure>,
     outbox: Outbox<W>,
 }
 
@@ -66,6 +70,7 @@ impl<W: Wire> Endpoint<W> {
         setup.mode = config.policy;
         setup.suite = config.suite.as_deref().map(str::parse).transpose()?;
         setup.padding = config.handshake_padding.into();
+        setup.keeps_log = config.keeps_audit_log;
         setup.check()?;
         let stage = Stage::Idle(setup.into());
         Ok(Self {
@@ -77,6 +82,8 @@ impl<W: Wire> Endpoint<W> {
             service: None,
             own: None,
             permit: None,
+            routes: Vec::new(),
+            first_miss: None,
         })
     }
 
@@ -143,9 +150,14 @@ impl<W: Wire> Endpoint<W> {
                 Stage::Connected(connection) => connection.handle(now, input, &mut self.outbox),
                 Stage::Idle(_) | Stage::Closed => {}
             },
-            Input::AuditHead { head } => {
+            Input::AuditHead { head } => match &mut self.stage {
+                Stage::Meeting(rendezvous) => rendezvous.log_written(head.is_some()),
+                Stage::Connected(connection) => connection.audit_head_given(head),
+                Stage::Idle(_) | Stage::Listening(_) | Stage::Closed => {}
+            },
+            Input::AuditEntry { held } => {
                 if let Stage::Connected(connection) = &mut self.stage {
-                    connection.audit_head_given(head);
+                    connection.audit_entry_sought(now, held, &mut self.outbox);
                 }
             }
             _ if !self.is_running() => {}
@@ -190,6 +202,11 @@ impl<W: Wire> Endpoint<W> {
                 connection.journal.consent(now, input, &mut self.outbox);
             }
         }
+        if let Input::Pairing { input: PairingInput::Confirm { earlier: Some(earlier) } } = &input
+            && let Stage::Connected(connection) = &mut self.stage
+        {
+            connection.recall(&earlier.0);
+        }
         let service = self.service.as_mut();
         service.ok_or_else(|| misuse("an input before its service"))?.handle(now, input)
     }
@@ -219,31 +236,66 @@ impl<W: Wire> Endpoint<W> {
 
     fn start(&mut self, now: Time, meeting: Meeting, mut setup: Setup) -> Result<Stage<W>> {
         let &purpose = self.config.purposes.first().ok_or_else(|| misuse("no purpose"))?;
-        self.permit = match &meeting {
-            Meeting::NewCode { .. } | Meeting::Code { .. } => None,
-            Meeting::Call { record, .. } | Meeting::Listen { record, .. } => {
-                Some(Permit::new(&record.0, None))
-            }
-            Meeting::Answer { record, attended, .. } => {
-                Some(Permit::new(&record.0, (!attended).then_some(purpose)))
-            }
-        };
-        if self.permit.is_some() || self.config.purposes.contains(&Purpose::Pair) {
+        let is_by_code = matches!(meeting, Meeting::NewCode { .. } | Meeting::Code { .. });
+        if !is_by_code || self.config.purposes.contains(&Purpose::Pair) {
             let own = self.own.clone().filter(|_| self.config.purposes.len() == 1);
             let own = own.ok_or_else(|| misuse("a pairing without an identity or one purpose"))?;
             (setup.device, setup.replays) = (own.device, own.replays);
         }
 
-        if let Meeting::Listen { relay, record } = meeting {
-            let relay = RelayAddress::parse(&relay)?;
-            let listener = Listener::new(relay, *record.0, purpose, self.rng.fork());
-            return Ok(Stage::Listening(listener.into()));
-        }
+        let is_default = self.config.relay_is_stored;
+        let meeting = match meeting {
+            Meeting::NewCode { .. } | Meeting::Code { .. } => meeting,
+            Meeting::Listen { relay, record } => {
+                self.permit = Some(Permit::new(&record.0, None));
+                let routes = Route::all(&record.0, &relay, is_default)?;
+                return Ok(Stage::Listening(
+                    Listener::new(routes, purpose, self.rng.fork()).into(),
+                ));
+            }
+            Meeting::Call { relay, record } => {
+                self.routes = Route::all(&record.0, &relay, is_default)?;
+                self.routes.reverse();
+                self.next_call().ok_or_else(|| misuse("a call with no route"))?
+            }
+            Meeting::Answer { relay, record, ticket, attended } => {
+                let routes = Route::all(&record.0, &relay, is_default)?;
+                let (Route { relay, record, .. }, room) = Route::of_call(routes, &ticket)?;
+                self.permit = Some(Permit::new(&record, (!attended).then_some(purpose)));
+                let (relay, record) = (relay.with_access(), record.into());
+                Meeting::Answer { relay, record, ticket: room.into(), attended }
+            }
+        };
+        self.rendezvous(now, meeting, setup)
+    }
+
+    fn rendezvous(&mut self, now: Time, meeting: Meeting, setup: Setup) -> Result<Stage<W>> {
+        let &purpose = self.config.purposes.first().ok_or_else(|| misuse("no purpose"))?;
         Rendezvous::start(now, (meeting, purpose), setup, &mut self.rng, &mut self.outbox)
             .map(|rendezvous| Stage::Meeting(rendezvous.into()))
     }
 
+    fn next_call(&mut self) -> Option<Meeting> {
+        let Route { relay, record, .. } = self.routes.pop()?;
+        self.permit = Some(Permit::new(&record, None));
+        Some(Meeting::Call { relay: relay.with_access(), record: record.into() })
+    }
+
+    /// Calls by the next route, after a meeting to which nobody came.
+    fn look_elsewhere(&mut self, now: Time, setup: Setup, failure: Failure) -> Result<()> {
+        if !Route::is_dead_end(&failure) {
+            return Err(failure);
+        }
+        let first_miss = self.first_miss.get_or_insert(failure).clone();
+        let meeting = self.next_call().ok_or(first_miss)?;
+        self.outbox.close_all();
+        self.stage = self.rendezvous(now, meeting, setup)?;
+        Ok(())
+    }
+
     fn abort(&mut self, now: Time, failure: Failure) {
+        self.routes.clear();
+        self.first_miss = None;
         match &mut self.stage {
             Stage::Idle(_) | Stage::Listening(_) => self.close(Err(failure)),
             Stage::Meeting(rendezvous) => rendezvous.abort(failure),
@@ -259,7 +311,11 @@ impl<W: Wire> Endpoint<W> {
         if let Stage::Meeting(rendezvous) = &mut self.stage {
             let connected = match rendezvous.advance(now, &mut self.outbox) {
                 Ok(Some(established)) => self.connect(now, *established),
-                waiting_or_failed => waiting_or_failed.map(drop),
+                Ok(None) => Ok(()),
+                Err(failure) => match rendezvous.take_setup() {
+                    Some(setup) => self.look_elsewhere(now, setup, failure),
+                    None => Err(failure),
+                },
             };
             if let Err(failure) = connected {
                 self.close(Err(failure));
@@ -284,16 +340,21 @@ impl<W: Wire> Endpoint<W> {
         };
         let new_record = rendezvous.new_record.take();
         let is_self = new_record.as_ref().is_some_and(|record| self.is_own(record));
-        let notary = self.notary(&established);
-        if self.config.purposes == [Purpose::Pair] {
-            self.service = Some(AnyService::Pair(Commit::new(new_record)));
-        }
+        let witness = self.witness(&established);
         let (relay, early_records) = rendezvous.into_parts();
+        if self.config.purposes == [Purpose::Pair] {
+            let mut commit = Commit::new(new_record);
+            if !relay.is_embedded {
+                commit.meets_at(relay.address());
+            }
+            self.service = Some(AnyService::Pair(commit));
+        }
         let link = relay.link().ok_or_else(|| misuse("a handshake without a link"))?;
         let mut connection =
             Connection::new(now, established, &self.config, (relay, link), self.rng.fork())?;
-        if let Some(notary) = notary {
-            connection.start_witnessing(notary, self.config.keeps_audit_log, &mut self.outbox);
+        if let Some(witness) = witness {
+            let record = self.permit.as_ref().map(Permit::record);
+            connection.start_witnessing(witness, record, &mut self.outbox);
         }
         for record in early_records {
             connection.session.accept(now, link, record);
@@ -310,14 +371,16 @@ impl<W: Wire> Endpoint<W> {
         Ok(())
     }
 
-    fn notary(&mut self, established: &Established) -> Option<Notary> {
+    fn witness(&mut self, established: &Established) -> Option<Witness> {
         let own = self.own.as_ref().filter(|_| established.peer.paired)?;
-        Some(Notary {
+        let notary = Notary {
             keyring: own.device.keyring(&mut self.rng),
             waker: self.waker.clone(),
             rng: self.rng.fork(),
             peer_keys: established.peer_keys.clone(),
-        })
+        };
+        let recall = Recall::new(established.subject.clone(), established.peer.name.clone());
+        Some(Witness::new(notary, recall, self.config.keeps_audit_log))
     }
 
     fn is_own(&mut self, record: &TrustRecord) -> bool {
@@ -327,8 +390,8 @@ impl<W: Wire> Endpoint<W> {
     }
 
     fn close(&mut self, mut outcome: Result<()>) {
-        if let (Err(failure), Some(AnyService::Pair(_))) = (&mut outcome, &self.service) {
-            failure.message.push_str(" The pairing was not made.");
+        if let (Err(failure), Some(AnyService::Pair(commit))) = (&mut outcome, &mut self.service) {
+            commit.fail(failure);
         }
         self.permit = None;
         self.stage = Stage::Closed;

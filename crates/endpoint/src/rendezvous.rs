@@ -14,7 +14,7 @@ use crate::pairing::{Ringer, Ticket};
 use crate::relay::{RelayAddress, RelayClient, RelayEvent, Room, Seat};
 use crate::services::misuse;
 use crate::{ConnectionEvent, Input, Invitation, LinkCommand, Meeting, Output};
-use crate::{PairingOutput, Purpose, StoredRecord};
+use crate::{DeviceEdit, PairingOutput, Purpose, StoredRecord};
 
 /// Messages that may wait while a provider computes. An honest peer has at most a few in flight.
 const MAX_WAITING: usize = 32;
@@ -129,6 +129,17 @@ impl<W: Wire> Rendezvous<W> {
         }
     }
 
+    pub fn log_written(&mut self, is_written: bool) {
+        if let Stage::Negotiating(negotiation) = &mut self.stage {
+            negotiation.log_written(is_written);
+        }
+    }
+
+    /// `None` once the peer has come.
+    pub fn take_setup(&mut self) -> Option<Setup> {
+        self.setup.take()
+    }
+
     pub fn abort(&mut self, failure: Failure) {
         self.inbox.clear();
         self.interrupt(failure);
@@ -154,13 +165,14 @@ impl<W: Wire> Rendezvous<W> {
                 Some(Step::Event(event)) => outbox.push(Output::Audit { event }),
                 Some(Step::Save(record)) if self.is_by_code => self.new_record = Some(record),
                 Some(Step::Save(record)) => {
-                    let output = PairingOutput::Learnt { record: StoredRecord(record) };
-                    outbox.push(Output::Pairing { output });
+                    let edit = DeviceEdit::Absorb { record: StoredRecord(record) };
+                    outbox.push(Output::Pairing { output: PairingOutput::Edit { edit } });
                 }
                 Some(Step::Established(established)) => {
                     return self.interruption.take().map_or(Ok(Some(established)), Err);
                 }
                 Some(Step::Failed(failure)) => return Err(failure),
+                None if negotiation.asks_for_log() => outbox.push(Output::WantAuditHead),
                 None if !negotiation.wants_message() => return Ok(None),
                 None => match (self.inbox.pop_front(), &mut self.interruption) {
                     (Some(bytes), _) => negotiation.receive(now, &bytes.into_vec()),

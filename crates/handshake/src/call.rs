@@ -80,6 +80,7 @@ impl<'a> Call<'a> {
             Err(cause) => cause,
         };
         let attempt = self.consult(|gate, now, report| gate.second_attempt(cause, now, report))?;
+        self.context.mailbox.downgrade_recorded().await?;
         self.save_progress();
         self.open(attempt).await
     }
@@ -111,6 +112,7 @@ impl<'a> Call<'a> {
 
     async fn first_opening(&mut self) -> Result<Opening> {
         let attempt = self.consult(Gate::first_attempt)?;
+        self.context.mailbox.downgrade_recorded().await?;
         self.open(attempt).await
     }
 
@@ -143,6 +145,7 @@ impl<'a> Call<'a> {
         if attempt.suite().id() != opened.preamble.suite {
             return Err(Failure::violation("a request for a key over an unknown kind of channel"));
         }
+        self.context.mailbox.downgrade_recorded().await?;
         let outcome = family::answer(self.context, &attempt, opened.message).await?;
         Ok(Completed::new(attempt, &opened.mac, outcome))
     }

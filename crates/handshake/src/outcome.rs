@@ -45,22 +45,21 @@ fn proof_message(sender: Role, transcript: &Hash) -> Vec<u8> {
     [Label::PossessionProof.as_bytes(), &[sender as u8], transcript].concat()
 }
 
-/// A missing or wrong proof of possession is reported, and is fatal only if the policy says so.
+/// A proof key that was pinned must be proved. The policy may also demand that there be one.
 pub fn weigh_proof(context: &Context, attempt: &Attempt, is_proved: bool) -> Result<()> {
-    let is_required = attempt.policy().require_proof;
-    let is_expected = is_required || attempt.pin(KeyKind::Proof).is_ok();
-    if is_proved || !is_expected {
+    let is_pinned = attempt.pin(KeyKind::Proof).is_ok();
+    if is_proved || !(is_pinned || attempt.policy().require_proof) {
         return Ok(());
     }
     context.mailbox.report(context.mailbox.event(EventKind::SecureEnclaveVerificationFailed));
-    if is_required {
-        return Err(Failure::new(
-            FailureCode::PolicyRefused,
-            "The other device did not prove possession of a pinned hardware key, which this \
-             device requires. Pair again from a device that has one.",
-        ));
+    if is_pinned {
+        return Err(attempt.identity_changed());
     }
-    Ok(())
+    Err(Failure::new(
+        FailureCode::PolicyRefused,
+        "The other device did not prove possession of a pinned hardware key, which this device \
+         requires. Pair again from a device that has one.",
+    ))
 }
 
 /// For a message that does not verify under the keys that this side has reached.

@@ -30,6 +30,10 @@ pub enum EventKind {
     SessionEnded,
     /// `detail` is the head of the peer's log.
     CheckpointSigned,
+    /// The peer's log no longer has the head that we signed, which is `detail`.
+    PeerLogRewritten,
+    /// Our log no longer has the head that the peer says it signed, which is `detail`.
+    LogRewritten,
     /// `detail` lists what the viewer may do, by the names of the grants.
     ViewerAdmitted,
     /// `detail` is the new list.
@@ -68,6 +72,7 @@ impl EventKind {
             }
             SignatureVerificationFailed | IdentityMismatch => Severity::High,
             UnexpectedStateTransition | RecordAltered => Severity::High,
+            PeerLogRewritten | LogRewritten => Severity::High,
             Rekeyed | SessionEnded | CheckpointSigned => Severity::Info,
             ViewerAdmitted | ViewerAccessChanged | ViewerRefused | ViewerEjected => Severity::Info,
             DevicePaired | DeviceRevoked | GrantsChanged => Severity::Info,
@@ -126,6 +131,12 @@ pub struct Event {
 }
 
 impl Event {
+    /// Whether it announces a classic handshake that the user did not ask for.
+    pub fn is_downgrade(&self) -> bool {
+        self.fallback
+            && matches!(self.kind, EventKind::CryptoDowngrade | EventKind::HandshakeFallback)
+    }
+
     pub fn with_detail(self, detail: impl ToString) -> Self {
         Self { detail: Some(detail.to_string()), ..self }
     }

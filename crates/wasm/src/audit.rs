@@ -80,6 +80,11 @@ pub fn append_audit(
     Ok((head.seq > 0).then(|| head.into()))
 }
 
+#[wasm_bindgen(js_name = auditHolds)]
+pub fn audit_holds(files: JsFiles, head: &str) -> Result<bool, JsValue> {
+    head.parse().and_then(|head| Log(files).holds(head)).map_err(throw)
+}
+
 #[wasm_bindgen(js_name = keepCheckpoint)]
 pub fn keep_checkpoint(files: JsFiles, json: &str) -> Result<(), JsValue> {
     let checkpoint = Checkpoint::from_json(json.as_bytes());

@@ -7,11 +7,11 @@ use js_sys::{Function, Promise, Uint8Array};
 use skybridge_base::{Failure, FailureCode, text};
 use skybridge_crypto::provider::{Pending, der_signature};
 use skybridge_crypto::{Secret, SigningKey};
-use skybridge_endpoint::{Directory, PairedDevice, StoredRecord};
+use skybridge_endpoint::{Directory, PairedDevice, StoredRecord, Whereabouts};
 use skybridge_handshake::{Device, Identity, KeyKind, Keyring, MAX_NAME_CHARS, TrustRecord};
 use wasm_bindgen::prelude::*;
 
-use crate::convert::{from_js, take_seed, throw, to_js};
+use crate::convert::{from_js, take_seed, throw, time, to_js};
 
 #[wasm_bindgen]
 #[derive(Debug)]
@@ -90,6 +90,12 @@ pub fn rotate_kem_keys(identity: &[u8]) -> Result<Vec<u8>, JsValue> {
 #[wasm_bindgen(js_name = describeDevice, unchecked_return_type = "PairedDevice")]
 pub fn describe_device(record: &[u8]) -> Result<JsValue, JsValue> {
     to_js(&PairedDevice::from(&TrustRecord::from_bytes(record).map_err(throw)?))
+}
+
+#[wasm_bindgen(unchecked_return_type = "Whereabouts")]
+pub fn whereabouts(record: &[u8], stays_nearby: bool, now: f64) -> Result<JsValue, JsValue> {
+    let record = TrustRecord::from_bytes(record).map_err(throw)?;
+    to_js(&Whereabouts::of(&record, stays_nearby, time(now)))
 }
 
 #[wasm_bindgen(js_name = findDevice)]

@@ -2,11 +2,10 @@
 
 use js_sys::{Object, Reflect};
 use skybridge_endpoint::NearbySearch;
-use skybridge_handshake::TrustRecord;
 use skybridge_settings::{Key, Proxy, Settings};
 use wasm_bindgen::prelude::*;
 
-use crate::convert::{from_js, throw, time, to_js};
+use crate::convert::{from_js, throw, to_js};
 
 /// Every key, with its value if it has one.
 #[wasm_bindgen(js_name = parseSettings, unchecked_return_type = "[string, string | undefined][]")]
@@ -63,16 +62,6 @@ pub fn check_nearby(via: Option<String>) -> Result<(), JsValue> {
 #[wasm_bindgen(js_name = searchForCode, unchecked_return_type = "NearbySearch")]
 pub fn search_for_code(number: u32) -> Result<JsValue, JsValue> {
     to_js(&NearbySearch::for_code(number))
-}
-
-#[wasm_bindgen(js_name = searchForDevice, unchecked_return_type = "NearbySearch")]
-pub fn search_for_device(
-    record: &[u8],
-    #[wasm_bindgen(unchecked_param_type = "Purpose")] purpose: JsValue,
-    now: f64,
-) -> Result<JsValue, JsValue> {
-    let record = TrustRecord::from_bytes(record).map_err(throw)?;
-    to_js(&NearbySearch::for_device(&record, from_js(purpose)?, time(now)))
 }
 
 #[wasm_bindgen(js_name = roomLabel)]

@@ -26,7 +26,10 @@ export const registerPair: Register = (program, reporter) => {
     .command("pair")
     .description("Pair with another device, so that the two need no more codes")
     .argument("[code...]", "the code or link that the other device shows; without it, make one")
-    .option("--name <name>", "this device's name, as the other will know it")
+    .option(
+      "--name <name>",
+      "this device's name, as the other will know it; devices already paired keep theirs for it",
+    )
     .option("--join", "take the code from SKYBRIDGE_CODE or a prompt")
     .addHelpText("after", EXAMPLES)
     .action(async (words: string[], _, command: Command) => {
@@ -39,7 +42,8 @@ export const registerPair: Register = (program, reporter) => {
     });
 };
 
-function report({ device, takenName, replaced }: Paired, reporter: Reporter): void {
+function report(paired: Paired, reporter: Reporter): void {
+  const { device, takenName, calledItself, replaced } = paired;
   if (takenName !== undefined) {
     reporter.warn(
       `A device with another identity is already called "${takenName}", so this one is ` +
@@ -51,5 +55,11 @@ function report({ device, takenName, replaced }: Paired, reporter: Reporter): vo
   reporter.result(`Fingerprint: ${reporter.strong(device.fingerprint)}`);
   reporter.status("The other device must show the same fingerprint. If not, revoke this pairing.");
   if (replaced) reporter.status("This replaces the earlier pairing with it, and its grants.");
+  if (calledItself !== undefined) {
+    reporter.status(
+      `It calls itself "${calledItself}", and keeps the name that it has here. To change that, ` +
+        'run "skybridge devices rename".',
+    );
+  }
   reporter.status('It may do nothing unattended until you run "skybridge devices allow".');
 }

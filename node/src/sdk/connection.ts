@@ -8,7 +8,6 @@ import {
   parseInvitation,
   parseRelay,
   searchForCode,
-  searchForDevice,
 } from "../../../web/sdk/src/core.ts";
 import { callDevice } from "../../../web/sdk/src/devices/index.ts";
 import type { Call } from "../../../web/sdk/src/library/call.ts";
@@ -83,8 +82,8 @@ export async function openConnection<Result>(
 
   async function readyToCall(name: string): Promise<() => void> {
     const devices = openDevices(settings);
-    const { record } = await devices.find(name);
-    const found = relay ?? (await findNearby(searchForDevice(record, "send", Date.now()), call));
+    const staysNearby = !settings.relayIsStored;
+    const found = relay ?? (await findDevice(await devices.whereabouts(name, staysNearby), call));
     const meeting = await callDevice(connection, devices, { name, relay: found });
     settled = meeting.settled;
     return meeting.meet;
@@ -102,6 +101,20 @@ export async function openConnection<Result>(
     hasEnded = true;
     await Promise.all([settled, embedded?.close()]);
   }
+}
+
+async function findDevice({ searches, relay }: core.Whereabouts, call: Call): Promise<string> {
+  let missed: unknown;
+  for (const search of searches) {
+    try {
+      return await findNearby(search, call);
+    } catch (thrown) {
+      call.signal.throwIfAborted();
+      missed = thrown;
+    }
+  }
+  if (relay === undefined) throw missed;
+  return relay;
 }
 
 /** The address of the embedded relay that answers on the local network. */

@@ -4,6 +4,7 @@ import { hostname } from "node:os";
 import { parseInvitation } from "../../../web/sdk/src/core.ts";
 import { pair } from "../../../web/sdk/src/devices/index.ts";
 import { SkyBridgeError } from "../../../web/sdk/src/errors.ts";
+import type { Call } from "../../../web/sdk/src/library/call.ts";
 import type { Intake, Outgoing, Runtime } from "../../../web/sdk/src/library/functions.ts";
 import { asFile, asStore, pipe } from "../../../web/sdk/src/transfer/bytes.ts";
 import {
@@ -17,12 +18,13 @@ import { FolderStore } from "../files/folder-store.ts";
 import { DiskSource } from "../files/source.ts";
 import { folderTraits } from "../files/traits.ts";
 import { openDevices } from "../home/index.ts";
+import { withDefaults } from "../home/settings.ts";
 import { loadNodeCore } from "../platform/index.ts";
 import { openConnection } from "./connection.ts";
 
 export const nodeRuntime: Runtime = {
   async send(outgoing, call) {
-    await loadNodeCore();
+    await prepare(call);
     const { sender } = call.extras;
     const content =
       "text" in outgoing
@@ -35,7 +37,7 @@ export const nodeRuntime: Runtime = {
   },
 
   async receive({ into, accept }, call) {
-    await loadNodeCore();
+    await prepare(call);
     const openStore = checkStore(into);
     const summary = await openConnection(call, ["receive"], async ({ connection, meet }) => {
       await meet();
@@ -51,7 +53,7 @@ export const nodeRuntime: Runtime = {
   },
 
   async pair(call) {
-    await loadNodeCore();
+    await prepare(call);
     const { code, name } = call.settings;
     if (code !== undefined) checkPairingLink(code);
     const devices = openDevices(call.settings);
@@ -63,13 +65,19 @@ export const nodeRuntime: Runtime = {
   },
 
   async pipe(ends, call) {
-    await loadNodeCore();
+    await prepare(call);
     await openConnection(call, ["pipe"], async ({ connection, meet }) => {
       await meet();
       await pipe(connection, ends);
     });
   },
 };
+
+/** A program gets the settings that a command does. A command has applied them already. */
+async function prepare(call: Call): Promise<void> {
+  await loadNodeCore();
+  if (!call.extras.settings) call.settings = withDefaults(call.settings);
+}
 
 function sourceFor(outgoing: Exclude<Outgoing, { text: string }>): FileSource {
   if ("paths" in outgoing) {

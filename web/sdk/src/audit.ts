@@ -6,6 +6,8 @@ import { type SkyBridgeError, toSkyBridgeError } from "./errors.ts";
 
 /** Long enough to keep ordinary events off the connect path, and to write several at once. */
 const BATCH_MS = 100;
+/** So many events are kept for another try while the log cannot be written. */
+const MAX_UNWRITTEN = 256;
 const SUBSCRIBER_QUEUE = 256;
 /** How often a subscriber that has missed events looks for the notice of that. */
 const NOTICE_POLL_MS = 2000;
@@ -22,10 +24,11 @@ export class AuditLog {
   readonly #subscribers = new wasm.Subscribers();
   readonly #published = new EventTarget();
   #unwritten: SecurityEvent[] = [];
+  #failed: SecurityEvent[] = [];
   #timer: ReturnType<typeof setTimeout> | undefined;
   #writing: Promise<unknown> = Promise.resolve();
 
-  /** A log that cannot be written stops no connection. `onFault` hears of the first failure. */
+  /** A log that cannot be written stops only a downgrade. `onFault` hears of the first failure. */
   constructor(storage: AuditStorage, onFault: (error: SkyBridgeError) => void) {
     this.#storage = storage;
     this.#onFault = onFault;
@@ -39,16 +42,27 @@ export class AuditLog {
     this.#published.dispatchEvent(new Event("event"));
   }
 
-  /** Writes what is waiting, and gives the log's head if it can. */
+  /** Writes what is waiting, and gives the log's head if every event so far is stored. */
   flush(): Promise<string | undefined> {
     clearTimeout(this.#timer);
     const events = this.#unwritten;
     [this.#timer, this.#unwritten] = [undefined, []];
-    return this.#write((files) => wasm.appendAudit(files, Date.now(), events));
+    return this.#inTurn(async () => {
+      const all = [...this.#failed.slice(-MAX_UNWRITTEN), ...events];
+      this.#failed = all;
+      const head = await this.#storage.update((files) => wasm.appendAudit(files, Date.now(), all));
+      this.#failed = [];
+      return head;
+    });
+  }
+
+  /** Whether the log has the entry `NUMBER:HASH`, if it can be read. */
+  holds(head: string): Promise<boolean | undefined> {
+    return this.#inTurn(() => this.#storage.read((files) => wasm.auditHolds(files, head)));
   }
 
   keepCheckpoint(json: string): void {
-    void this.#write((files) => wasm.keepCheckpoint(files, json));
+    void this.#inTurn(() => this.#storage.update((files) => wasm.keepCheckpoint(files, json)));
   }
 
   /** Resolves when all that was recorded is stored. */
@@ -87,14 +101,12 @@ export class AuditLog {
     return this.#storage.read((files) => checked(wasm.verifyAudit)(files, heads));
   }
 
-  #write<Result>(work: (files: wasm.AuditFiles) => Result): Promise<Result | undefined> {
-    const written = this.#writing
-      .then(() => this.#storage.update(work))
-      .catch((thrown) => {
-        this.#onFault?.(toSkyBridgeError(thrown));
-        this.#onFault = undefined;
-        return undefined;
-      });
+  #inTurn<Result>(work: () => Promise<Result>): Promise<Result | undefined> {
+    const written = this.#writing.then(work).catch((thrown) => {
+      this.#onFault?.(toSkyBridgeError(thrown));
+      this.#onFault = undefined;
+      return undefined;
+    });
     this.#writing = written;
     return written;
   }

@@ -166,6 +166,11 @@ export class Connection {
       case "wantAuditHead":
         void this.#options.audit?.flush().then((head) => this.#handle({ type: "auditHead", head }));
         break;
+      case "wantAuditEntry":
+        void this.#options.audit
+          ?.holds(output.head)
+          .then((held) => this.#handle({ type: "auditEntry", held }));
+        break;
       case "auditCheckpoint":
         this.#options.audit?.keepCheckpoint(output.json);
         break;

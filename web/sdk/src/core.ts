@@ -66,7 +66,6 @@ export const checkSetting = checked(core.checkSetting);
 export const editSettings = checked(core.editSettings);
 export const chooseProxy = checked(core.chooseProxy);
 export const checkNearby = checked(core.checkNearby);
-export const searchForDevice = checked(core.searchForDevice);
 
 export const createEndpoint = checked(
   (

@@ -6,7 +6,7 @@ import type * as core from "./core.ts";
 
 /** The page or the command line has a setting for each of these, but the public API has none. */
 export interface ExtraSettings {
-  /** The relay is only a stored default, so a link may name another. */
+  /** The relay is only a stored default, so a link or a pairing may name another. */
   relayIsStored?: boolean;
   /** Where a new code's link leads, if not to the relay. */
   page?: string;
@@ -26,7 +26,9 @@ export function connectionOptions(
 ): ConnectionOptions {
   const { name = hostname, path: forcedPath, via, policy = "default", suite, provider } = settings;
   const { padding = "off", handshakePadding = "off" } = settings;
-  return { name, purposes, forcedPath, via, policy, suite, provider, padding, handshakePadding };
+  const { relay, relayIsStored = relay === undefined } = settings;
+  const security = { policy, suite, provider, padding, handshakePadding };
+  return { name, purposes, forcedPath, via, relayIsStored, ...security };
 }
 
 /** Once a relay is given outright, no other is contacted, whatever a link has `named`. */

@@ -6,6 +6,7 @@ use serde::de::{DeserializeOwned, IntoDeserializer, value};
 use skybridge_base::{Result, StreamId, Streams, cbor};
 use skybridge_session::Path;
 
+use super::recall::RecallMessage;
 use crate::{Purpose, RtcSignal};
 
 #[derive(Debug, PartialEq, Encode, Decode)]
@@ -29,6 +30,8 @@ pub enum Control {
     },
     #[n(3)]
     Witness(#[n(0)] WitnessMessage),
+    #[n(8)]
+    Recall(#[n(0)] RecallMessage),
 }
 
 /// Each side's first message. Names are text, so that unknown ones can be passed over.

@@ -7,6 +7,7 @@ mod direct;
 mod gaps;
 mod journal;
 mod patience;
+mod recall;
 mod relay_path;
 mod tcp;
 mod terms;
@@ -17,7 +18,7 @@ use skybridge_audit::Head;
 use skybridge_base::{Failure, FailureCode, Result, Status, Time};
 use skybridge_crypto::{Label, Rng, kdf};
 use skybridge_desktop::HostInput;
-use skybridge_handshake::{Established, EventKind, Role};
+use skybridge_handshake::{Established, EventKind, Role, TrustRecord};
 use skybridge_session::{
     Algorithms, Event, KeyLimits, LinkId, Path, Session, SessionConfig, Side, Wire,
 };
@@ -27,10 +28,10 @@ use self::direct::DirectPaths;
 use self::gaps::Gaps;
 use self::journal::Journal;
 use self::patience::Patience;
+pub use self::recall::Recall;
 use self::relay_path::RelayPath;
 use self::terms::Terms;
-pub use self::witness::Notary;
-use self::witness::Witness;
+pub use self::witness::{Notary, Witness};
 use crate::outbox::Outbox;
 use crate::relay::{RelayClient, Room, Seat};
 use crate::services::{AnyService, misuse};
@@ -89,8 +90,30 @@ impl<W: Wire> Connection<W> {
         })
     }
 
-    pub fn start_witnessing(&mut self, notary: Notary, keeps_log: bool, outbox: &mut Outbox<W>) {
-        self.witness.insert(Witness::new(notary, keeps_log)).ask(false, &mut self.session, outbox);
+    /// There is no stored `record` while a pairing is being made.
+    pub fn start_witnessing(
+        &mut self,
+        witness: Witness,
+        record: Option<&TrustRecord>,
+        outbox: &mut Outbox<W>,
+    ) {
+        let witness = self.witness.insert(witness);
+        let Some(record) = record else { return witness.pass(&mut self.session) };
+        witness.recall.remind(record, &mut self.session);
+        witness.ask(false, &mut self.session, outbox);
+    }
+
+    /// Holds the peer's log to what was signed under an earlier pairing.
+    pub fn recall(&mut self, earlier: &TrustRecord) {
+        if let Some(witness) = &mut self.witness {
+            witness.recall.remind(earlier, &mut self.session);
+        }
+    }
+
+    pub fn audit_entry_sought(&mut self, now: Time, is_held: Option<bool>, outbox: &mut Outbox<W>) {
+        if let Some(witness) = &mut self.witness {
+            witness.recall.searched(now, is_held, &mut self.session, outbox);
+        }
     }
 
     pub fn audit_head_given(&mut self, head: Option<Head>) {
@@ -235,6 +258,11 @@ impl<W: Wire> Connection<W> {
                         witness.receive(now, message, &mut self.session, outbox)?;
                     }
                 }
+                Control::Recall(message) => {
+                    if let Some(witness) = &mut self.witness {
+                        witness.recalled(now, message, outbox)?;
+                    }
+                }
                 signal => {
                     let servers = &self.relay.client.ice_servers;
                     self.direct.signalled(now, signal, servers, &mut self.session, outbox)?;
@@ -282,7 +310,12 @@ impl<W: Wire> Connection<W> {
             Event::Transmit { link, bytes } => outbox.command(LinkCommand::Send { link, bytes }),
             Event::Job(job) => outbox.push(Output::Job { job }),
             Event::LinkLost { link, cause } => self.link_lost(now, link, cause, outbox),
-            Event::Failed(failure) => drop(self.outcome.get_or_insert(Err(failure))),
+            Event::Failed(failure) => {
+                if let Some(AnyService::Pair(commit)) = service.filter(|_| self.is_running()) {
+                    commit.note_failure(&failure);
+                }
+                self.outcome.get_or_insert(Err(failure));
+            }
             // The service has just had its turn, so it has seen the peer's last message.
             Event::PeerFinished if self.is_running() => {
                 let left = || Err(Failure::new(FailureCode::PeerLeft, "The other side has left."));

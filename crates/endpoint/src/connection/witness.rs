@@ -12,6 +12,7 @@ use skybridge_crypto::provider::{Pending, RustCrypto};
 use skybridge_handshake::{KeyKind, Keyring, PublicKeys};
 
 use super::control::{Control, WitnessMessage};
+use super::recall::{Recall, RecallMessage};
 use crate::Output;
 use crate::outbox::Outbox;
 
@@ -32,6 +33,7 @@ pub struct Notary {
 pub struct Witness {
     notary: Notary,
     keeps_log: bool,
+    pub recall: Recall,
     /// Heads that the host has yet to give, each with whether it is the last.
     asked: VecDeque<bool>,
     unsigned: Vec<Head>,
@@ -43,10 +45,11 @@ pub struct Witness {
 }
 
 impl Witness {
-    pub fn new(notary: Notary, keeps_log: bool) -> Self {
+    pub fn new(notary: Notary, recall: Recall, keeps_log: bool) -> Self {
         Self {
             notary,
             keeps_log,
+            recall,
             asked: VecDeque::new(),
             unsigned: Vec::new(),
             signing: VecDeque::new(),
@@ -69,6 +72,12 @@ impl Witness {
         } else {
             self.head_given(None, streams);
         }
+    }
+
+    /// Starts with no checkpoint, for a peer that the user has yet to accept.
+    pub fn pass(&mut self, streams: &mut dyn Streams) {
+        self.asked.push_back(false);
+        self.head_given(None, streams);
     }
 
     pub fn head_given(&mut self, head: Option<Head>, streams: &mut dyn Streams) {
@@ -94,7 +103,10 @@ impl Witness {
             WitnessMessage::Head { head, is_last, wants_ed25519 } => {
                 if let Some(head) = head {
                     let kind = if wants_ed25519 { KeyKind::Ed25519 } else { KeyKind::MlDsa65 };
-                    self.sign(now, parse(head)?, kind);
+                    let head = parse(head)?;
+                    if self.sign(now, head, kind) {
+                        self.recall.signing(now, head, is_last, outbox);
+                    }
                 }
                 if is_last {
                     self.peer_has_sent_last = true;
@@ -118,6 +130,19 @@ impl Witness {
         Ok(())
     }
 
+    pub fn recalled<W>(
+        &mut self,
+        now: Time,
+        message: RecallMessage,
+        outbox: &mut Outbox<W>,
+    ) -> Result<()> {
+        let is_for_our_log = matches!(message, RecallMessage::Signed(_));
+        if is_for_our_log && !self.keeps_log {
+            return Ok(());
+        }
+        self.recall.receive(now, message, outbox)
+    }
+
     /// Sends the next signature if it is ready, and returns the head that it is on.
     pub fn poll_signed(&mut self, streams: &mut dyn Streams) -> Result<Option<Head>> {
         let context = &mut Context::from_waker(&self.notary.waker);
@@ -138,17 +163,18 @@ impl Witness {
     pub fn lets_close(&mut self, now: Time) -> bool {
         let is_idle = self.asked.is_empty() && self.unsigned.is_empty() && self.signing.is_empty();
         let close_by = *self.close_by.get_or_insert(now + CLOSE_TIMEOUT);
-        (is_idle && self.peer_has_sent_last) || now >= close_by
+        (is_idle && self.recall.is_idle() && self.peer_has_sent_last) || now >= close_by
     }
 
     pub fn deadline(&self) -> Option<Time> {
         self.close_by
     }
 
-    fn sign(&mut self, now: Time, head: Head, kind: KeyKind) {
+    /// False if the peer has had its allowance.
+    fn sign(&mut self, now: Time, head: Head, kind: KeyKind) -> bool {
         let spent_to = self.allowance_spent_to.max(now) + REFILL;
         if spent_to > now + REFILL * BURST {
-            return;
+            return false;
         }
         self.allowance_spent_to = spent_to;
         let (keyring, coins) = (self.notary.keyring.clone(), self.notary.rng.secret());
@@ -157,5 +183,6 @@ impl Witness {
             let key = keyring.signing_key(&RustCrypto, kind).await?;
             Ok((head, now, key.sign(&Checkpoint::message(head, now), &coins).await?))
         }));
+        true
     }
 }

@@ -3,6 +3,8 @@ use skybridge_base::Failure;
 use skybridge_handshake::{Device, Grant, ReplayCache, TrustRecord};
 use zeroize::Zeroizing;
 
+use super::DeviceEdit;
+
 /// This device's stored identity. Clones share the derived keys and the memory of replays, so a
 /// host makes one and gives it to all of its connections.
 #[derive(Clone, Debug)]
@@ -47,6 +49,12 @@ impl<'de> Deserialize<'de> for StoredRecord {
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 #[serde(tag = "type", rename_all = "camelCase")]
 pub enum PairingInput {
+    /// Answers [`PairingOutput::Proposed`], with the stored record of the same identity if there is
+    /// one. A host whose user declines aborts instead.
+    Confirm {
+        #[serde(default)]
+        earlier: Option<StoredRecord>,
+    },
     /// Answers [`PairingOutput::Add`]. A host that cannot store the record aborts instead.
     Added,
     /// The peer's record, as it is stored now. None means that the device has been revoked.
@@ -56,15 +64,19 @@ pub enum PairingInput {
     },
 }
 
+/// A host writes what `Add`, `Edit` and `Remove` ask for in the order given, even after a failure.
 #[derive(Debug, PartialEq, Eq, Serialize)]
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 #[serde(tag = "type", rename_all = "camelCase")]
 pub enum PairingOutput {
-    /// Store this new pairing. If the connection then ends with a failure, the peer may not have
-    /// stored its own: put back what was there before.
+    /// Who would be paired. Neither side stores anything until both have confirmed.
+    Proposed { record: StoredRecord },
+    /// Store what [`crate::Directory::admit`] makes of this new pairing.
     Add { record: StoredRecord },
-    /// The connection has learnt something. Merge it into the stored record, if there still is one.
-    Learnt { record: StoredRecord },
+    /// Change the peer's stored record, if there is one.
+    Edit { edit: DeviceEdit },
+    /// Remove the peer's stored record, if it is this pairing.
+    Remove { fingerprint: String },
     /// What the caller holds now, if the connection rests on its grants. It is held to them already.
     Grants { grants: Vec<Grant> },
     /// The device can now call.

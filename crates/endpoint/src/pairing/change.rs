@@ -15,8 +15,14 @@ pub fn change_event(now: Time, record: &TrustRecord, edit: Option<&DeviceEdit>) 
             let detail = if grants.is_empty() { "none".into() } else { grants.join(", ") };
             Some(subject.event(EventKind::GrantsChanged, now).with_detail(detail))
         }
-        Some(DeviceEdit::Rename { .. } | DeviceEdit::ForgetKeys | DeviceEdit::Absorb { .. }) => {
-            None
-        }
+        Some(
+            DeviceEdit::Rename { .. }
+            | DeviceEdit::ForgetKeys
+            | DeviceEdit::Absorb { .. }
+            | DeviceEdit::NoteSigned { .. }
+            | DeviceEdit::AdoptSuccessor { .. }
+            | DeviceEdit::CompleteRenewal { .. }
+            | DeviceEdit::DropSuccessor { .. },
+        ) => None,
     }
 }

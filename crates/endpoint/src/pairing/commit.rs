@@ -1,29 +1,43 @@
-//! The service of a connection whose purpose is to pair. Each side stores its record, says so,
-//! and succeeds only on hearing the same from the other.
+//! The service of a connection whose purpose is to pair.
+//!
+//! Each side says `ready` once its user agrees, stores the pairing on hearing the same, says
+//! `stored`, and succeeds on hearing that too. An earlier pairing with the same identity stays
+//! until then, so the two have one in common wherever this is cut off.
 
+use std::collections::VecDeque;
 use std::time::Duration;
 
 use skybridge_base::{Failure, FailureCode, Result, Service, Status, StreamId, Streams, Time};
 use skybridge_handshake::TrustRecord;
 
-use super::{PairingInput, PairingOutput};
+use super::{DeviceEdit, PairingInput, PairingOutput};
+use crate::RelayAddress;
 
+/// Followed by the fingerprint of each pairing that the sender already has with the receiver.
+const READY: &[u8] = b"ready";
 const STORED: &[u8] = b"stored";
-/// Longer than either side waits for a lock on its storage.
-const TIMEOUT: Duration = Duration::from_secs(30);
+/// For two people to compare fingerprints, and again for a page that is suspended as it stores.
+const TIMEOUT: Duration = Duration::from_secs(10 * 60);
 
 pub struct Commit {
-    /// `None` once it has gone to the host, or if the peer keeps no identity.
+    /// `None` if the peer keeps no identity.
     record: Option<Box<TrustRecord>>,
+    earlier: Option<Box<TrustRecord>>,
     stage: Stage,
+    /// What followed the peer's `ready`.
+    peer_holds: Option<String>,
     peer_has_stored: bool,
+    peer_has_given_up: bool,
     deadline: Option<Time>,
-    output: Option<PairingOutput>,
+    outputs: VecDeque<PairingOutput>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Stage {
-    Agreeing,
+    Starting,
+    Deciding,
+    Confirmed,
+    Ready,
     Storing,
     Stored,
     Told,
@@ -31,8 +45,84 @@ enum Stage {
 
 impl Commit {
     pub fn new(record: Option<Box<TrustRecord>>) -> Self {
-        let stage = Stage::Agreeing;
-        Self { record, stage, peer_has_stored: false, deadline: None, output: None }
+        Self {
+            record,
+            earlier: None,
+            stage: Stage::Starting,
+            peer_holds: None,
+            peer_has_stored: false,
+            peer_has_given_up: false,
+            deadline: None,
+            outputs: VecDeque::new(),
+        }
+    }
+
+    /// Where the two devices will meet, unless the relay runs inside one of them.
+    pub fn meets_at(&mut self, relay: &RelayAddress) {
+        if let Some(record) = &mut self.record {
+            record.remember_relay(relay.with_access());
+        }
+    }
+
+    /// The session has failed with this, and not by this side's choice.
+    pub fn note_failure(&mut self, failure: &Failure) {
+        use FailureCode::{ProtocolViolation, RecordAltered, Timeout};
+        // Any other is the peer's own word, which a side that has succeeded never sends.
+        self.peer_has_given_up =
+            !matches!(failure.code, ProtocolViolation | RecordAltered | Timeout);
+    }
+
+    /// Takes the new pairing back unless the peer may rely on it, and says what is left.
+    pub fn fail(&mut self, failure: &mut Failure) {
+        let is_in_doubt = self.stage == Stage::Told && !self.peer_has_given_up;
+        let outlook = match (is_in_doubt, &self.earlier) {
+            (false, None) => " The pairing was not made.",
+            (false, Some(_)) => " The pairing was not made. The earlier one is unchanged.",
+            (true, None) => {
+                " The pairing is stored here, and works if the other side reports success. If it \
+                 does not, pair again."
+            }
+            (true, Some(_)) => {
+                " The other side may not hold the new pairing, so the earlier one is kept too, \
+                 with its grants. The two devices will use whichever both hold."
+            }
+        };
+        failure.message.push_str(outlook);
+        if let Some(record) = self.record.as_ref().filter(|_| self.stage >= Stage::Storing)
+            && !is_in_doubt
+        {
+            let fingerprint = record.fingerprint();
+            self.outputs.push_back(match self.earlier {
+                Some(_) => PairingOutput::Edit { edit: DeviceEdit::DropSuccessor { fingerprint } },
+                None => PairingOutput::Remove { fingerprint },
+            });
+        }
+    }
+
+    fn read(&mut self, streams: &mut dyn Streams) {
+        while let Some(message) = streams.receive(StreamId::TransferControl) {
+            self.peer_has_stored |= message == STORED;
+            if let Some(fingerprints) = message.strip_prefix(READY) {
+                self.peer_holds = Some(String::from_utf8_lossy(fingerprints).into());
+            }
+        }
+    }
+
+    fn ready(&self) -> Vec<u8> {
+        let held = self.earlier.iter().flat_map(|earlier| earlier.pairings());
+        let fingerprints: String = held.map(|it| format!(",{}", it.fingerprint())).collect();
+        [READY, fingerprints.as_bytes()].concat()
+    }
+
+    /// The new pairing takes the place of a successor that an interrupted one has left, which may
+    /// be all that the peer holds.
+    fn keep_common_pairing(&mut self) {
+        let (Some(earlier), Some(held)) = (&self.earlier, &self.peer_holds) else { return };
+        let Some(fingerprint) = earlier.successor().map(|it| it.fingerprint()) else { return };
+        if held.contains(&fingerprint) && !held.contains(&earlier.fingerprint()) {
+            let edit = DeviceEdit::AdoptSuccessor { fingerprint };
+            self.outputs.push_back(PairingOutput::Edit { edit });
+        }
     }
 }
 
@@ -41,39 +131,64 @@ impl Service for Commit {
     type Output = PairingOutput;
 
     fn handle(&mut self, _: Time, input: PairingInput) -> Result<()> {
-        if matches!((input, self.stage), (PairingInput::Added, Stage::Storing)) {
-            self.stage = Stage::Stored;
+        match (input, self.stage) {
+            (PairingInput::Confirm { earlier }, Stage::Deciding) => {
+                (self.stage, self.earlier) = (Stage::Confirmed, earlier.map(|it| it.0));
+            }
+            (PairingInput::Added, Stage::Storing) => self.stage = Stage::Stored,
+            _ => {}
         }
         Ok(())
     }
 
     fn advance(&mut self, now: Time, streams: &mut dyn Streams) -> Result<Status> {
-        if self.stage == Stage::Agreeing {
-            let record = self.record.take();
-            let record = record.ok_or_else(|| Failure::violation("a pairing with no identity"))?;
-            self.output = Some(PairingOutput::Add { record: super::StoredRecord(record) });
-            (self.stage, self.deadline) = (Stage::Storing, Some(now + TIMEOUT));
+        let record = self.record.clone();
+        let record = record.ok_or_else(|| Failure::violation("a pairing with no identity"))?;
+        let (fingerprint, record) = (record.fingerprint(), super::StoredRecord(record));
+        self.read(streams);
+
+        if self.stage == Stage::Confirmed {
+            streams.send(StreamId::TransferControl, self.ready());
+            self.stage = Stage::Ready;
         }
-        if self.stage == Stage::Stored {
-            streams.send(StreamId::TransferControl, STORED.into());
-            self.stage = Stage::Told;
-        }
-        while let Some(message) = streams.receive(StreamId::TransferControl) {
-            self.peer_has_stored |= message == STORED;
+        match self.stage {
+            Stage::Starting => {
+                self.outputs.push_back(PairingOutput::Proposed { record });
+                (self.stage, self.deadline) = (Stage::Deciding, Some(now + TIMEOUT));
+            }
+            // The first release stores at once, and says no `ready`.
+            Stage::Ready if self.peer_holds.is_some() || self.peer_has_stored => {
+                self.keep_common_pairing();
+                self.outputs.push_back(PairingOutput::Add { record });
+                (self.stage, self.deadline) = (Stage::Storing, Some(now + TIMEOUT));
+            }
+            Stage::Stored => {
+                streams.send(StreamId::TransferControl, STORED.into());
+                self.stage = Stage::Told;
+            }
+            _ => {}
         }
 
         if self.stage == Stage::Told && self.peer_has_stored {
+            if self.earlier.is_some() {
+                let edit = DeviceEdit::CompleteRenewal { fingerprint };
+                self.outputs.push_back(PairingOutput::Edit { edit });
+            }
             return Ok(Status::Finished);
         }
         if self.deadline.is_some_and(|deadline| now >= deadline) {
-            let message = "One side did not store the pairing in time.";
+            let message = if self.stage < Stage::Storing {
+                "One side did not confirm the pairing within 10 minutes."
+            } else {
+                "One side did not store the pairing in time."
+            };
             return Err(Failure::new(FailureCode::Timeout, message));
         }
         Ok(Status::Running)
     }
 
     fn poll(&mut self) -> Option<PairingOutput> {
-        self.output.take()
+        self.outputs.pop_front()
     }
 
     fn deadline(&self) -> Option<Time> {

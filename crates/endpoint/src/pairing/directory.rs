@@ -1,10 +1,12 @@
 //! The rules of the list of paired devices, for every host that stores one.
 
 use serde::{Deserialize, Serialize};
+use skybridge_audit::Head;
 use skybridge_base::{Failure, FailureCode, Result, text};
 use skybridge_handshake::{Assurance, Grant, MAX_NAME_CHARS, TrustRecord};
 
 use super::StoredRecord;
+use super::route::remembered;
 
 /// A listener holds up to two relay seats for each, and a relay allows 128 by default.
 pub const MAX_DEVICES: usize = 50;
@@ -26,6 +28,14 @@ pub struct PairedDevice {
     pub post_quantum_floor: bool,
     pub paired_at: u64,
     pub last_connected_at: Option<u64>,
+    /// Where the pairing was made, without any token.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "typescript", tsify(optional))]
+    pub relay: Option<String>,
+    /// That of a newer pairing, which the device is not known to hold.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "typescript", tsify(optional))]
+    pub next_fingerprint: Option<String>,
 }
 
 impl From<&TrustRecord> for PairedDevice {
@@ -39,13 +49,15 @@ impl From<&TrustRecord> for PairedDevice {
             post_quantum_floor: record.has_post_quantum_floor(),
             paired_at: record.created().0,
             last_connected_at: record.last_session().map(|time| time.0),
+            relay: remembered(record).map(|relay| relay.base().into()),
+            next_fingerprint: record.successor().map(|next| next.fingerprint()),
         }
     }
 }
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
-#[serde(tag = "type", rename_all = "camelCase")]
+#[serde(tag = "type", rename_all = "camelCase", rename_all_fields = "camelCase")]
 pub enum DeviceEdit {
     Rename {
         name: String,
@@ -62,6 +74,22 @@ pub enum DeviceEdit {
     /// Takes what a connection has learnt.
     Absorb {
         record: StoredRecord,
+    },
+    /// Remembers the head that we signed of the device's audit log.
+    NoteSigned {
+        #[cfg_attr(feature = "typescript", tsify(type = "string"))]
+        head: Head,
+        is_new_log: bool,
+    },
+    // The steps of pairing again, as `TrustRecord` describes them.
+    AdoptSuccessor {
+        fingerprint: String,
+    },
+    CompleteRenewal {
+        fingerprint: String,
+    },
+    DropSuccessor {
+        fingerprint: String,
     },
 }
 
@@ -94,13 +122,16 @@ impl Directory {
         }
     }
 
-    /// A new pairing, under a name that no other device has. It replaces an earlier pairing with
-    /// the same identity, and takes over its floor and cooldown but none of its grants.
+    /// A new pairing, under a name that no other device has. An earlier pairing with the same
+    /// identity stays, with the new one as its successor.
     pub fn admit(&self, mut record: TrustRecord) -> Result<TrustRecord> {
         let id = record.id();
         if let Some(earlier) = self.get(&id) {
-            record.keep_limits_of(earlier);
-        } else if self.0.len() >= MAX_DEVICES {
+            let mut renewed = earlier.clone();
+            renewed.renew(record);
+            return Ok(renewed);
+        }
+        if self.0.len() >= MAX_DEVICES {
             let message = format!("A device can keep {MAX_DEVICES} pairings. Revoke one first.");
             return Err(Failure::new(FailureCode::LimitExceeded, message));
         }
@@ -133,6 +164,15 @@ impl Directory {
             DeviceEdit::ResetFloor => record.reset_post_quantum_floor(),
             DeviceEdit::ForgetKeys => record.forget_kem_keys(),
             DeviceEdit::Absorb { record: copy } => record.absorb(&copy.0),
+            DeviceEdit::NoteSigned { head, is_new_log } => {
+                // Connections may end in any order.
+                if is_new_log || signed_head(&record).is_none_or(|known| known.seq < head.seq) {
+                    record.signed_head = Some(head.into());
+                }
+            }
+            DeviceEdit::AdoptSuccessor { fingerprint } => record.adopt_successor(&fingerprint),
+            DeviceEdit::CompleteRenewal { fingerprint } => record.complete_renewal(&fingerprint),
+            DeviceEdit::DropSuccessor { fingerprint } => record.drop_successor(&fingerprint),
         }
         Ok(record)
     }
@@ -165,6 +205,10 @@ impl Directory {
         let message = format!("No paired device is called \"{name}\". {advice}");
         Failure::new(FailureCode::UnknownDevice, message)
     }
+}
+
+pub(crate) fn signed_head(record: &TrustRecord) -> Option<Head> {
+    record.signed_head.as_ref()?.parse().ok()
 }
 
 /// How to name a device in a command that a user will paste. The peer chose the name, so one that
@@ -203,7 +247,8 @@ mod tests {
         classic.reset_post_quantum_floor();
         classic.grants = Default::default();
 
-        let admitted = Directory(vec![earlier]).admit(classic.clone()).unwrap();
+        let mut admitted = Directory(vec![earlier]).admit(classic.clone()).unwrap();
+        admitted.complete_renewal(&classic.fingerprint());
         assert!(admitted.has_post_quantum_floor() && admitted.grants.to_vec().is_empty());
         assert!(!Directory::default().admit(classic).unwrap().has_post_quantum_floor());
     }

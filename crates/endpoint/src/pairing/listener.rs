@@ -8,11 +8,11 @@ use skybridge_crypto::Rng;
 use skybridge_handshake::TrustRecord;
 use skybridge_session::{LinkId, Wire};
 
-use super::PairingOutput;
 use super::bell::{Bell, Ticket};
+use super::{PairingOutput, Route};
 use crate::outbox::Outbox;
-use crate::relay::{RelayAddress, RelayClient, RelayEvent, Seat};
-use crate::{Input, Output, Purpose};
+use crate::relay::{RelayClient, RelayEvent, Seat};
+use crate::{ConnectionEvent, Input, Output, Purpose};
 
 const FIRST_RETRY: Duration = Duration::from_millis(250);
 const LONGEST_RETRY: Duration = Duration::from_secs(15);
@@ -25,11 +25,10 @@ const MAX_CALLS_A_SECOND: u32 = 20;
 const MAX_REMEMBERED_CALLS: usize = 65_536;
 
 pub struct Listener {
-    relay: RelayAddress,
-    record: TrustRecord,
+    routes: Vec<Route>,
     purpose: Purpose,
     rng: Rng,
-    /// One, or two around midnight.
+    /// One for each route, or two around midnight.
     posts: Vec<Post>,
     rooms_change: Time,
     /// What the host was last told.
@@ -39,6 +38,8 @@ pub struct Listener {
 }
 
 struct Post {
+    /// Its index.
+    route: usize,
     bell: Bell,
     /// A caller rings again when we rejoin, and the relay could repeat any ring.
     answered: BTreeSet<Ticket>,
@@ -46,13 +47,16 @@ struct Post {
     seated_since: Option<Time>,
     redial_at: Option<Time>,
     failures: u32,
+    /// Why it has no seat, once it has tried.
+    trouble: Option<Failure>,
+    /// Whether the user has heard of that.
+    is_reported: bool,
 }
 
 impl Listener {
-    pub fn new(relay: RelayAddress, record: TrustRecord, purpose: Purpose, rng: Rng) -> Self {
+    pub fn new(routes: Vec<Route>, purpose: Purpose, rng: Rng) -> Self {
         Self {
-            relay,
-            record,
+            routes,
             purpose,
             rng,
             posts: Vec::new(),
@@ -81,8 +85,8 @@ impl Listener {
         }
         if self.calls.1 < MAX_CALLS_A_SECOND && post.answered.insert(ticket) {
             self.calls.1 += 1;
-            outbox
-                .push(Output::Pairing { output: PairingOutput::Call { ticket: ticket.to_hex() } });
+            let ticket = self.routes[post.route].ticket(ticket);
+            outbox.push(Output::Pairing { output: PairingOutput::Call { ticket } });
         }
     }
 
@@ -108,22 +112,27 @@ impl Listener {
 
     fn follow_the_day<W>(&mut self, now: Time, outbox: &mut Outbox<W>) {
         self.rooms_change = TrustRecord::rooms_change(now);
-        let rooms = self.record.rooms_to_listen(now);
-        let bells: Vec<_> = rooms.iter().map(|room| Bell::new(room, self.purpose)).collect();
-        for mut post in self.posts.extract_if(.., |post| !bells.contains(&post.bell)) {
+        let mut bells = Vec::new();
+        for (index, route) in self.routes.iter().enumerate() {
+            let rooms = route.record.rooms_to_listen(now);
+            bells.extend(rooms.iter().map(|room| (index, Bell::new(room, self.purpose))));
+        }
+        let is_wanted = |post: &Post| bells.iter().any(|(route, bell)| post.is_at(*route, bell));
+        for mut post in self.posts.extract_if(.., |post| !is_wanted(post)) {
             post.client.hang_up(outbox);
         }
-        for bell in bells {
-            if self.posts.iter().all(|post| post.bell != bell) {
-                let client = RelayClient::new(self.relay.clone(), bell.listener_token);
-                let redial_at = Some(now);
+        for (route, bell) in bells {
+            if !self.posts.iter().any(|post| post.is_at(route, &bell)) {
                 self.posts.push(Post {
+                    client: RelayClient::new(self.routes[route].relay.clone(), bell.listener_token),
+                    route,
                     bell,
                     answered: BTreeSet::new(),
-                    client,
                     seated_since: None,
-                    redial_at,
+                    redial_at: Some(now),
                     failures: 0,
+                    trouble: None,
+                    is_reported: false,
                 });
             }
         }
@@ -137,33 +146,60 @@ impl Listener {
         outbox: &mut Outbox<W>,
     ) {
         let post = &mut self.posts[index];
-        let news = match event {
+        match event {
             Some(RelayEvent::Seated { .. }) => {
-                post.seated_since = Some(now);
-                if self.posts.iter().any(|post| post.seated_since.is_none()) {
-                    return;
-                }
-                PairingOutput::Listening
+                (post.seated_since, post.trouble, post.is_reported) = (Some(now), None, false);
             }
             Some(RelayEvent::Lost(mut failure)) => {
                 post.back_off(now, &mut self.rng);
                 if post.client.seat_is_taken {
                     // The newest listener wins. With another token, we wait for it to leave.
-                    post.client = RelayClient::new(self.relay.clone(), self.rng.array());
-                    failure = another_listener(self.record.name());
+                    let route = &self.routes[post.route];
+                    post.client = RelayClient::new(route.relay.clone(), self.rng.array());
+                    failure = another_listener(route.record.name());
                 }
-                PairingOutput::Unreachable { failure }
+                post.trouble = Some(failure);
             }
             Some(RelayEvent::PeerJoined | RelayEvent::PeerLeft) | None => return,
+        }
+        self.report(outbox);
+    }
+
+    /// The device can call if all the bells at some relay are kept. Trouble at another relay is
+    /// then only a warning.
+    fn report<W>(&mut self, outbox: &mut Outbox<W>) {
+        let relay_of = |post: &Post| self.routes[post.route].relay.base();
+        let is_kept = |relay: &str| {
+            self.posts.iter().all(|post| relay_of(post) != relay || post.seated_since.is_some())
         };
-        let is_reachable = news == PairingOutput::Listening;
+        if self.posts.iter().any(|post| post.seated_since.is_none() && post.trouble.is_none()) {
+            return;
+        }
+        let is_reachable = self.routes.iter().any(|route| is_kept(route.relay.base()));
+        let trouble = self.posts.iter().find_map(|post| post.trouble.clone());
         if self.is_reachable.replace(is_reachable) != Some(is_reachable) {
-            outbox.push(Output::Pairing { output: news });
+            let output = match trouble.filter(|_| !is_reachable) {
+                Some(failure) => PairingOutput::Unreachable { failure },
+                None => PairingOutput::Listening,
+            };
+            outbox.push(Output::Pairing { output });
+        }
+        for post in self.posts.iter_mut().filter(|post| is_reachable && !post.is_reported) {
+            let Some(failure) = &post.trouble else { continue };
+            post.is_reported = true;
+            let Route { relay, record, .. } = &self.routes[post.route];
+            let (name, relay) = (record.name(), relay.base());
+            let message = format!("\"{name}\" cannot call at {relay} just now. {failure}");
+            outbox.event(ConnectionEvent::Warning { message });
         }
     }
 }
 
 impl Post {
+    fn is_at(&self, route: usize, bell: &Bell) -> bool {
+        self.route == route && self.bell == *bell
+    }
+
     fn back_off(&mut self, now: Time, rng: &mut Rng) {
         if self.seated_since.take().is_some_and(|since| now.since(since) >= STEADY) {
             self.failures = 0;

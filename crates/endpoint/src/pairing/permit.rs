@@ -19,6 +19,10 @@ impl Permit {
         Self { record: record.clone(), unattended, admission: None }
     }
 
+    pub fn record(&self) -> &TrustRecord {
+        &self.record
+    }
+
     /// Fails unless the peer holds the grant that the connection needs.
     pub fn check(&self) -> Result<()> {
         let needed = match self.unattended {
@@ -36,7 +40,7 @@ impl Permit {
     /// Fails if the pairing has ended, or has lost the grant that the connection needs.
     pub fn update(&mut self, stored: Option<TrustRecord>) -> Result<()> {
         let is_same = |stored: &TrustRecord| stored.fingerprint() == self.record.fingerprint();
-        let Some(stored) = stored.filter(is_same) else {
+        let Some(stored) = stored.and_then(|stored| stored.pairings().find(is_same)) else {
             let message = "The pairing has been revoked or replaced, which ends its connections.";
             return Err(Failure::new(FailureCode::Revoked, message));
         };

@@ -213,6 +213,7 @@ impl Side {
 
     fn pair(&mut self, output: PairingOutput) {
         match output {
+            PairingOutput::Proposed { .. } => self.tell(Role::Pairing, json!({"type": "confirm"})),
             PairingOutput::Add { record } => {
                 self.record = Some(record);
                 self.tell(Role::Pairing, json!({"type": "added"}));

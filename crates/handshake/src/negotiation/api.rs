@@ -29,8 +29,10 @@ pub struct Setup {
     pub suite: Option<Suite>,
     /// The least time between two fallbacks to one peer.
     pub cooldown: Duration,
-    /// Refuse a peer that does not prove possession of a pinned P-256 key.
+    /// Refuse a peer for which no proof key is pinned. One that is pinned must always be proved.
     pub require_proof: bool,
+    /// Whether the host answers [`super::Negotiation::asks_for_log`].
+    pub keeps_log: bool,
     /// A listener gives each of its connections a clone of one cache.
     pub replays: ReplayCache,
     pub padding: Padding,
@@ -52,6 +54,7 @@ impl Setup {
             suite,
             cooldown,
             require_proof,
+            keeps_log: false,
             replays: ReplayCache::default(),
             padding: Padding::default(),
             key_schedule: KeySchedule::default(),

@@ -9,7 +9,7 @@ use skybridge_crypto::Rng;
 use skybridge_policy::{Event, EventKind, Subject, TrustRecord};
 
 use super::frame::{self, Frame, Kind};
-use super::{Step, TIMEOUT};
+use super::{Setup, Step, TIMEOUT};
 use crate::padding::{self, Padding};
 
 /// How many frames may overtake the one that is awaited.
@@ -34,7 +34,18 @@ struct State {
     is_awaited: bool,
     peer_refused: bool,
     conceals_causes: bool,
+    log: Log,
     steps: VecDeque<Step>,
+}
+
+/// What is known of the host's audit log.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Log {
+    NotKept,
+    HasEveryDowngrade,
+    LacksDowngrade,
+    Asked,
+    Unwritable,
 }
 
 /// The script's side.
@@ -72,7 +83,24 @@ impl Mailbox {
     }
 
     pub fn report(&self, event: Event) {
-        self.0.borrow_mut().steps.push_back(Step::Event(event));
+        let mut state = self.0.borrow_mut();
+        if event.is_downgrade() && state.log != Log::NotKept {
+            state.log = Log::LacksDowngrade;
+        }
+        state.steps.push_back(Step::Event(event));
+    }
+
+    /// Waits until the host has stored any downgrade that was reported (G8).
+    pub async fn downgrade_recorded(&self) -> Result<()> {
+        let message = "This connection would fall back to classic cryptography, which is allowed \
+                       only once the audit log has recorded it, and the log cannot be written. \
+                       Make it writable, or use a post-quantum provider on both sides.";
+        poll_fn(|_| match self.0.borrow().log {
+            Log::NotKept | Log::HasEveryDowngrade => Poll::Ready(Ok(())),
+            Log::LacksDowngrade | Log::Asked => Poll::Pending,
+            Log::Unwritable => Poll::Ready(Err(Failure::new(FailureCode::PolicyRefused, message))),
+        })
+        .await
     }
 
     pub fn save(&self, record: &TrustRecord) {
@@ -88,12 +116,12 @@ impl Mailbox {
 
 /// The host's side.
 impl Mailbox {
-    pub(super) fn new(subject: Subject, padding: Padding, fill: Rng, now: Time) -> Self {
+    pub(super) fn new(subject: Subject, setup: &Setup, fill: Rng, now: Time) -> Self {
         Self(Rc::new(RefCell::new(State {
             now,
             deadline: now + TIMEOUT,
             subject,
-            padding,
+            padding: setup.padding,
             fill: Some(fill),
             sent: 0,
             taken: 0,
@@ -101,6 +129,7 @@ impl Mailbox {
             is_awaited: false,
             peer_refused: false,
             conceals_causes: false,
+            log: if setup.keeps_log { Log::HasEveryDowngrade } else { Log::NotKept },
             steps: VecDeque::new(),
         })))
     }
@@ -115,6 +144,26 @@ impl Mailbox {
 
     pub(super) fn is_awaited(&self) -> bool {
         self.0.borrow().is_awaited
+    }
+
+    pub(super) fn ask_for_log(&self) -> bool {
+        self.move_log(Log::LacksDowngrade, Log::Asked)
+    }
+
+    pub(super) fn log_written(&self, is_written: bool) {
+        self.move_log(
+            Log::Asked,
+            if is_written { Log::HasEveryDowngrade } else { Log::Unwritable },
+        );
+    }
+
+    fn move_log(&self, from: Log, to: Log) -> bool {
+        let log = &mut self.0.borrow_mut().log;
+        let has_moved = *log == from;
+        if has_moved {
+            *log = to;
+        }
+        has_moved
     }
 
     pub(super) fn next_step(&self) -> Option<Step> {

@@ -55,6 +55,16 @@ impl Negotiation {
         self.script.is_some() && self.mailbox.is_awaited()
     }
 
+    /// True once for each downgrade, which then waits. Store every event that
+    /// [`Negotiation::poll`] has given, and answer with [`Negotiation::log_written`].
+    pub fn asks_for_log(&mut self) -> bool {
+        self.mailbox.ask_for_log()
+    }
+
+    pub fn log_written(&mut self, is_written: bool) {
+        self.mailbox.log_written(is_written);
+    }
+
     pub fn receive(&mut self, now: Time, frame: &[u8]) {
         self.advance(now);
         if self.script.is_some() {
@@ -90,7 +100,7 @@ impl Negotiation {
     ) -> Self {
         let mut rng = Rng::new(&setup.seed);
         let subject = Subject { mode: setup.mode, ..Subject::default() };
-        let mailbox = Mailbox::new(subject, setup.padding, rng.fork(), now);
+        let mailbox = Mailbox::new(subject, &setup, rng.fork(), now);
         mailbox.report(provider_selected(&mailbox, &*setup.provider));
 
         let mut context = Context {

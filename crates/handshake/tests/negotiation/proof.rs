@@ -40,7 +40,7 @@ fn a_pinned_proof_is_verified_and_still_fits_in_9600_bytes() {
 }
 
 #[test]
-fn a_wrong_or_missing_proof_is_reported_and_is_fatal_only_if_required() {
+fn a_wrong_or_missing_proof_ends_the_connection_wherever_a_key_is_pinned() {
     let actors = paired_with_proofs();
     let names = ["alice", "bob"];
     for (cheat, is_required, has_key) in
@@ -54,11 +54,7 @@ fn a_wrong_or_missing_proof_is_reported_and_is_fatal_only_if_required() {
         let run = Simulation::default().by_pairing(alice, bob);
 
         assert_eq!(run.traces()[1 - cheat].count(EventKind::SecureEnclaveVerificationFailed), 1);
-        if is_required {
-            assert_eq!(run.failures(), [FailureCode::PolicyRefused; 2]);
-        } else {
-            assert!(!run.sessions()[1 - cheat].peer.proved_possession);
-        }
+        assert_eq!(run.failures(), [FailureCode::IdentityMismatch; 2]);
     }
 }
 
@@ -100,15 +96,14 @@ fn pairing_pins_only_keys_that_the_device_holds() {
 }
 
 #[test]
-fn a_required_proof_cannot_be_escaped_by_choosing_another_family() {
+fn a_pinned_proof_cannot_be_escaped_by_choosing_another_family() {
     for (name, cheat) in [("noise-nn-pq", 0), ("noise-nx-pq", 1), ("pq1024", 0), ("pq1024", 1)] {
         let mut actors = paired_with_proofs();
         actors.iter_mut().for_each(|actor| actor.suite = name.parse().ok());
         actors[cheat].device = holding(["alice", "bob"][cheat], KeyKind::Proof, p256(9)).device;
-        actors[1 - cheat].require_proof = true;
         let [alice, bob] = &mut actors;
         let run = Simulation::default().by_pairing(alice, bob);
         let failure = run.traces()[1 - cheat].failure();
-        assert_eq!(failure.map(|it| it.code), Some(FailureCode::PolicyRefused), "{name}");
+        assert_eq!(failure.map(|it| it.code), Some(FailureCode::IdentityMismatch), "{name}");
     }
 }

@@ -5,14 +5,14 @@ use std::rc::Rc;
 
 use futures_util::FutureExt;
 use futures_util::future::{Fuse, OptionFuture};
-use skybridge_base::{Failure, Result};
+use skybridge_base::{Failure, FailureCode, Result};
 use skybridge_crypto::Provider;
 use skybridge_crypto::provider::RustCrypto;
 use skybridge_endpoint::{
     EndpointConfig, Input, Invitation, Meeting, NearbySearch, OwnDevice, Purpose, RelayAddress,
-    StoredRecord, check_nearby,
+    StoredRecord, Whereabouts, check_nearby,
 };
-use skybridge_handshake::select_provider;
+use skybridge_handshake::{TrustRecord, select_provider};
 
 use super::connection_events::{self, CodeHints};
 use super::embedded_relay::{Announced, EmbeddedRelay};
@@ -57,6 +57,7 @@ impl Connection {
             suite: options.suite.clone(),
             padding: options.padding.unwrap_or_default(),
             keeps_audit_log: true,
+            relay_is_stored: options.relay_is_stored,
             handshake_padding: options.handshake_padding.unwrap_or_default(),
         };
         interrupt::catch();
@@ -114,10 +115,25 @@ impl Connection {
     /// Rings a paired device, by its name or ID, to send to it.
     pub async fn call(&mut self, name: &str, options: &GlobalOptions) -> Result<()> {
         let pairings = Home::new(options)?.pairings()?;
-        let search =
-            NearbySearch::for_device(pairings.find(name)?, Purpose::Send, self.driver.now());
-        let relay = self.find_relay(self.configured_relay.clone(), search).await?;
+        let record = pairings.find(name)?;
+        let relay = match &self.configured_relay {
+            Some(relay) => relay.with_access(),
+            None => self.find_device(record).await?,
+        };
         self.meet_device(name, options, |record| Meeting::Call { relay, record }).map(drop)
+    }
+
+    async fn find_device(&mut self, record: &TrustRecord) -> Result<String> {
+        let Whereabouts { searches, relay } =
+            Whereabouts::of(record, !self.relay_is_stored, self.driver.now());
+        let mut missed = None;
+        for search in searches {
+            match self.find_relay(None, search).await {
+                Err(failure) if failure.code != FailureCode::Cancelled => missed = Some(failure),
+                found => return found,
+            }
+        }
+        relay.ok_or_else(|| missed.unwrap_or_else(|| crate::unexpected("nowhere to call")))
     }
 
     async fn find_relay(

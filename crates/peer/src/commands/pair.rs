@@ -1,15 +1,14 @@
-use futures_util::FutureExt;
-use futures_util::future::{Fuse, FusedFuture};
 use serde::Serialize;
 use skybridge_base::{Failure, FailureCode, Result};
 use skybridge_endpoint::{
-    Input, Invitation, Output, PairedDevice, PairingInput, PairingOutput, Purpose,
+    Input, Invitation, Output, PairedDevice, PairingInput, PairingOutput, Purpose, StoredRecord,
 };
+use skybridge_handshake::TrustRecord;
 
 use crate::cli::code_prompt::read_code;
 use crate::cli::{Connection, Context, Reporter};
 use crate::devices::own_device;
-use crate::home::{Added, Home};
+use crate::home::Home;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -26,7 +25,7 @@ pub struct Args {
     /// The code or link that the other device shows; without it, make one
     code: Vec<String>,
 
-    /// This device's name, as the other will know it
+    /// This device's name, as the other will know it. Devices already paired keep theirs for it
     #[arg(long)]
     name: Option<String>,
 
@@ -48,8 +47,21 @@ pub async fn run(args: Args, context: &Context) -> Result<()> {
 
     let mut connection = Connection::new(context, &[Purpose::Pair])?;
     connection.act_as(&own_device(&home)?);
-    let (mut added, mut given_name) = (None, String::new());
-    let mut adding = Fuse::terminated();
+    let (orders, received) = std::sync::mpsc::channel();
+    let (answers, mut answered) = tokio::sync::mpsc::unbounded_channel();
+    let storing = home.off_thread(move |home| {
+        let mut pairing = NewPairing::default();
+        let mut fault = None;
+        for order in received {
+            let input = match pairing.obey(home, order) {
+                Ok(None) => continue,
+                Ok(Some(input)) => Input::Pairing { input },
+                Err(failure) => Input::Abort { failure: fault.get_or_insert(failure).clone() },
+            };
+            let _ = answers.send(input);
+        }
+        fault.map_or(Ok(pairing), Err)
+    });
     let outcome = async {
         match &code {
             Some(code) => connection.join(code).await?,
@@ -57,15 +69,9 @@ pub async fn run(args: Args, context: &Context) -> Result<()> {
         }
         loop {
             tokio::select! {
-                stored = &mut adding => {
-                    added = Some(stored?);
-                    connection.handle(Input::Pairing { input: PairingInput::Added });
-                }
+                Some(input) = answered.recv() => connection.handle(input),
                 output = connection.next() => match output? {
-                    Some(Output::Pairing { output: PairingOutput::Add { record } }) => {
-                        given_name = record.0.name().into();
-                        adding = home.off_thread(|home| home.add(*record.0)).boxed_local().fuse();
-                    }
+                    Some(Output::Pairing { output }) => drop(orders.send(output)),
                     Some(_) => {}
                     None => return Ok(()),
                 },
@@ -73,16 +79,42 @@ pub async fn run(args: Args, context: &Context) -> Result<()> {
         }
     };
     let outcome = outcome.await;
-    let outcome = connection.finish(outcome).await;
-    if !adding.is_terminated() {
-        added = adding.await.ok();
+    drop(orders);
+    let (outcome, pairing) = tokio::join!(connection.finish(outcome), storing);
+    report(&outcome.and(pairing)?, &context.reporter);
+    Ok(())
+}
+
+/// What the connection has proposed, and what has been stored of it.
+#[derive(Default)]
+struct NewPairing {
+    id: Option<String>,
+    given_name: String,
+    replaced: bool,
+    stored: Option<TrustRecord>,
+}
+
+impl NewPairing {
+    fn obey(&mut self, home: &Home, order: PairingOutput) -> Result<Option<PairingInput>> {
+        match (order, &self.id) {
+            (PairingOutput::Proposed { record: StoredRecord(record) }, _) => {
+                let earlier = home.pairings()?.whole()?.get(&record.id()).cloned();
+                (self.id, self.given_name) = (Some(record.id()), record.name().into());
+                self.replaced = earlier.is_some();
+                return Ok(Some(PairingInput::Confirm { earlier: earlier.map(Into::into) }));
+            }
+            (PairingOutput::Add { record }, _) => {
+                self.stored = Some(home.add(*record.0)?);
+                return Ok(Some(PairingInput::Added));
+            }
+            (PairingOutput::Edit { edit }, Some(id)) => {
+                self.stored = home.amend(id, edit)?.or(self.stored.take());
+            }
+            (PairingOutput::Remove { fingerprint }, _) => home.remove(&fingerprint)?,
+            _ => {}
+        }
+        Ok(None)
     }
-    match added {
-        Some(added) if outcome.is_ok() => report(&added, &given_name, &context.reporter),
-        Some(added) => home.undo(added)?,
-        None => {}
-    }
-    outcome
 }
 
 fn check_invitation(text: &str) -> Result<()> {
@@ -94,7 +126,7 @@ fn check_invitation(text: &str) -> Result<()> {
     Err(Failure::new(FailureCode::PurposeMismatch, message))
 }
 
-fn report(added: &Added, given_name: &str, reporter: &Reporter) {
+fn report(pairing: &NewPairing, reporter: &Reporter) {
     #[derive(Serialize)]
     struct Paired<'a> {
         #[serde(flatten)]
@@ -102,8 +134,9 @@ fn report(added: &Added, given_name: &str, reporter: &Reporter) {
         replaced: bool,
     }
 
-    let (device, replaced) = (&PairedDevice::from(&added.record), added.earlier.is_some());
-    if device.name != given_name {
+    let NewPairing { given_name, replaced, stored: Some(record), .. } = pairing else { return };
+    let (device, replaced) = (&PairedDevice::from(record), *replaced);
+    if device.name != *given_name && !replaced {
         reporter.warn(&format!(
             "A device with another identity is already called \"{given_name}\", so this one is \
              \"{}\". If the other was reset, revoke it.",
@@ -117,6 +150,12 @@ fn report(added: &Added, given_name: &str, reporter: &Reporter) {
         .status("The other device must show the same fingerprint. If not, revoke this pairing.");
     if replaced {
         reporter.status("This replaces the earlier pairing with it, and its grants.");
+        if device.name != *given_name {
+            reporter.status(&format!(
+                "It calls itself \"{given_name}\", and keeps the name that it has here. To change \
+                 that, run \"skybridge-peer devices rename\"."
+            ));
+        }
     }
     reporter.status("It may do nothing unattended until you run \"skybridge-peer devices allow\".");
 }

@@ -3,7 +3,7 @@
 use futures_util::future::LocalBoxFuture;
 use futures_util::stream::FuturesUnordered;
 use futures_util::{FutureExt, StreamExt};
-use skybridge_base::{Failure, FailureCode, Result};
+use skybridge_base::{Failure, Result};
 use skybridge_endpoint::{
     ConnectionEvent, DeviceEdit, Input, PairingInput, PairingOutput, StoredRecord,
 };
@@ -40,9 +40,7 @@ impl Follower {
 
     pub fn observe(&mut self, output: &Output) {
         match output {
-            Output::Pairing { output: PairingOutput::Learnt { record } } => {
-                self.absorb(record.clone())
-            }
+            Output::Pairing { output: PairingOutput::Edit { edit } } => self.amend(edit.clone()),
             Output::Event { event: ConnectionEvent::Stalled { .. } } => {
                 self.is_stalled.send_replace(true);
             }
@@ -54,13 +52,9 @@ impl Follower {
     }
 
     /// Starts to store what the connection has learnt.
-    fn absorb(&mut self, record: StoredRecord) {
+    fn amend(&mut self, edit: DeviceEdit) {
         let id = self.id.clone();
-        let write = move |home: &Home| match home.edit(&id, DeviceEdit::Absorb { record }) {
-            // It has been revoked meanwhile, which the watch reports.
-            Err(failure) if failure.code == FailureCode::UnknownDevice => Ok(()),
-            written => written.map(drop),
-        };
+        let write = move |home: &Home| home.amend(&id, edit).map(drop);
         self.writes.push(self.home.off_thread(write).boxed_local());
     }
 

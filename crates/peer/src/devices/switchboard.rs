@@ -39,7 +39,7 @@ pub struct Switchboard {
     purpose: Purpose,
     home: Home,
     watch: Watch,
-    /// By fingerprint, which a new pairing with the same device does not share.
+    /// By [`key_of`].
     posts: BTreeMap<String, Post>,
     reports: (mpsc::UnboundedSender<Report>, mpsc::UnboundedReceiver<Report>),
     news: VecDeque<News>,
@@ -47,7 +47,7 @@ pub struct Switchboard {
     known_problems: Vec<Failure>,
 }
 
-/// A post's fingerprint, and what its endpoint says.
+/// A post's key, and what its endpoint says.
 type Report = (String, Result<PairingOutput>);
 
 struct Post {
@@ -97,7 +97,7 @@ impl Switchboard {
                     Ok(pairings) => self.follow(pairings.directory.0, pairings.problems)?,
                     Err(problem) => self.follow(Vec::new(), vec![problem])?,
                 },
-                Some((fingerprint, output)) = self.reports.1.recv() => self.hear(&fingerprint, output?),
+                Some((key, output)) = self.reports.1.recv() => self.hear(&key, output?),
             }
         }
     }
@@ -110,14 +110,14 @@ impl Switchboard {
         let mut earlier = std::mem::take(&mut self.posts);
         for record in records {
             let device = PairedDevice::from(&record);
-            let post = match earlier.remove(&device.fingerprint) {
+            let post = match earlier.remove(&key_of(&device)) {
                 Some(post) => Post { device, ..post },
                 None => {
                     let _stay = self.start_post(record)?;
                     Post { device, is_listening: false, lines: Rc::default(), _stay }
                 }
             };
-            self.posts.insert(post.device.fingerprint.clone(), post);
+            self.posts.insert(key_of(&post.device), post);
         }
         self.tell_if_listening();
         Ok(())
@@ -126,14 +126,14 @@ impl Switchboard {
     fn start_post(&self, record: TrustRecord) -> Result<oneshot::Sender<()>> {
         let mut connection = Connection::new(&self.context, &[self.purpose])?;
         connection.act_as(&own_device(&self.home)?);
-        let (fingerprint, reports) = (record.fingerprint(), self.reports.0.clone());
+        let (key, reports) = (key_of(&PairedDevice::from(&record)), self.reports.0.clone());
         let relay = self.relay.address.with_access();
         connection
             .handle(Input::Meet { meeting: Meeting::Listen { relay, record: record.into() } });
 
         let (stay, mut leave) = oneshot::channel();
         tokio::task::spawn_local(async move {
-            let report = |output| drop(reports.send((fingerprint.clone(), output)));
+            let report = |output| drop(reports.send((key.clone(), output)));
             loop {
                 tokio::select! {
                     _ = &mut leave => break,
@@ -150,8 +150,8 @@ impl Switchboard {
         Ok(stay)
     }
 
-    fn hear(&mut self, fingerprint: &str, output: PairingOutput) {
-        let Some(post) = self.posts.get_mut(fingerprint) else { return };
+    fn hear(&mut self, key: &str, output: PairingOutput) {
+        let Some(post) = self.posts.get_mut(key) else { return };
         match output {
             PairingOutput::Call { ticket }
                 if Rc::strong_count(&post.lines) <= MAX_CALLS_AT_ONCE =>
@@ -189,4 +189,9 @@ impl Switchboard {
             self.news.push_back(news);
         }
     }
+}
+
+/// Differs once the device has other pairings, and so other bells.
+fn key_of(device: &PairedDevice) -> String {
+    format!("{}{}", device.fingerprint, device.next_fingerprint.as_deref().unwrap_or_default())
 }

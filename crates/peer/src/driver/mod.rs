@@ -133,12 +133,10 @@ impl Driver {
                 Some(Output::Audit { event }) => self.audit.order(AuditOrder::Record(event.into())),
                 Some(Output::AuditCheckpoint { json }) => self.audit.order(AuditOrder::Keep(json)),
                 Some(Output::WantAuditHead) => {
-                    let inputs = self.inputs.clone();
-                    let answer = move |head| {
-                        let input = Input::AuditHead { head };
-                        let _ = inputs.blocking_send(LinkEvent::Input(input.into()));
-                    };
-                    self.audit.order(AuditOrder::Head(now, Box::new(answer)));
+                    self.audit.order(AuditOrder::Head(now, self.audit_answer()));
+                }
+                Some(Output::WantAuditEntry { head }) => {
+                    self.audit.order(AuditOrder::Find(head, self.audit_answer()));
                 }
                 Some(Output::Closed { failure }) => {
                     self.outcome = Some(failure.map_or(Ok(()), Err))
@@ -153,6 +151,11 @@ impl Driver {
                 },
             }
         }
+    }
+
+    fn audit_answer(&self) -> Box<dyn FnOnce(Input) + Send> {
+        let inputs = self.inputs.clone();
+        Box::new(move |input| drop(inputs.blocking_send(LinkEvent::Input(input.into()))))
     }
 
     fn poll_deadline(&mut self, context: &mut Context) -> Poll<()> {

@@ -9,16 +9,23 @@ use std::sync::mpsc;
 
 use skybridge_audit::{Checkpoint, Files, Head, Log};
 use skybridge_base::{Failure, Result, Time};
+use skybridge_endpoint::Input;
 use skybridge_handshake::Event;
 use tokio::task::JoinHandle;
 
 use super::{Home, cannot, unless_missing};
 use crate::cli::{GlobalOptions, Reporter};
 
+/// So many events are kept for another try while the log cannot be written.
+const MAX_UNWRITTEN: usize = 256;
+
+type Answer = Box<dyn FnOnce(Input) + Send>;
+
 pub enum AuditOrder {
     Record(Box<Event>),
-    /// Called once all that came before is stored, or has failed to be.
-    Head(Time, Box<dyn FnOnce(Option<Head>) + Send>),
+    /// Answered once all that came before is stored, or has failed to be.
+    Head(Time, Answer),
+    Find(Head, Answer),
     Keep(String),
 }
 
@@ -28,13 +35,14 @@ pub struct AuditWriter {
 }
 
 impl AuditWriter {
-    /// A log that cannot be written stops nothing, and is warned of once.
+    /// A log that cannot be written stops only a downgrade, and is warned of once.
     pub fn new(options: &GlobalOptions, reporter: &Reporter) -> Self {
         let (home, mut reporter) = (Home::new(options), Some(reporter.clone()));
         let (orders, received) = mpsc::channel();
         let thread = tokio::task::spawn_blocking(move || {
+            let mut unwritten = Vec::new();
             while let Ok(order) = received.recv() {
-                if let Err(failure) = obey(&home, order)
+                if let Err(failure) = obey(&home, order, &mut unwritten)
                     && let Some(reporter) = reporter.take()
                 {
                     reporter.warn(&format!("No audit log is being kept. {failure}"));
@@ -55,15 +63,26 @@ impl AuditWriter {
     }
 }
 
-fn obey(home: &Result<Home>, order: AuditOrder) -> Result<()> {
+fn obey(home: &Result<Home>, order: AuditOrder, unwritten: &mut Vec<Event>) -> Result<()> {
+    let flush = |now, events: &mut Vec<Event>| {
+        with_log(home, |log| log.append(now, events)).inspect(|_| events.clear())
+    };
     match order {
         AuditOrder::Record(event) => {
-            with_log(home, |log| log.append(event.time, std::slice::from_ref(&event))).map(drop)
+            let now = event.time;
+            unwritten.drain(..unwritten.len().saturating_sub(MAX_UNWRITTEN));
+            unwritten.push(*event);
+            flush(now, unwritten).map(drop)
         }
         AuditOrder::Head(now, answer) => {
-            let head = with_log(home, |log| log.append(now, &[]));
-            answer(head.clone().ok().filter(|head| head.seq > 0));
+            let head = flush(now, unwritten);
+            answer(Input::AuditHead { head: head.clone().ok().filter(|head| head.seq > 0) });
             head.map(drop)
+        }
+        AuditOrder::Find(head, answer) => {
+            let held = with_log(home, |log| log.holds(head));
+            answer(Input::AuditEntry { held: held.clone().ok() });
+            held.map(drop)
         }
         AuditOrder::Keep(json) => match Checkpoint::from_json(json.as_bytes()) {
             Some(checkpoint) => with_log(home, |log| log.keep(&checkpoint)),

@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 pub use audit::{AuditOrder, AuditWriter};
-pub use pairings::{Added, Watch};
+pub use pairings::Watch;
 use skybridge_base::{Failure, FailureCode, Result};
 use skybridge_settings::Settings;
 use zeroize::Zeroizing;

@@ -35,12 +35,6 @@ impl Pairings {
     }
 }
 
-pub struct Added {
-    pub record: TrustRecord,
-    /// The pairing with the same identity whose place it took.
-    pub earlier: Option<TrustRecord>,
-}
-
 impl Home {
     pub fn pairings(&self) -> Result<Pairings> {
         let mut pairings = Pairings::default();
@@ -78,23 +72,27 @@ impl Home {
     }
 
     /// Stores a record that a connection has just made.
-    pub fn add(&self, record: TrustRecord) -> Result<Added> {
+    pub fn add(&self, record: TrustRecord) -> Result<TrustRecord> {
         let lock = self.lock()?;
-        let directory = self.pairings()?.whole()?;
-        let record = directory.admit(record)?;
+        let record = self.pairings()?.whole()?.admit(record)?;
         lock.replace(&self.record_path(&record.id()), &record.to_bytes())?;
-        Ok(Added { earlier: directory.get(&record.id()).cloned(), record })
+        Ok(record)
     }
 
-    /// Puts back what was there before.
-    pub fn undo(&self, Added { record, earlier }: Added) -> Result<()> {
-        let (lock, path) = (self.lock()?, self.record_path(&record.id()));
-        let stored = self.pairings()?.directory.get(&record.id()).map(TrustRecord::fingerprint);
-        match earlier {
-            _ if stored != Some(record.fingerprint()) => Ok(()),
-            Some(earlier) => lock.replace(&path, &earlier.to_bytes()),
-            None => lock.remove(&path),
+    /// A connection's edit. `None` if the device has been revoked, or is not stored yet.
+    pub fn amend(&self, id: &str, edit: DeviceEdit) -> Result<Option<TrustRecord>> {
+        match self.edit(id, edit) {
+            Err(failure) if failure.code == FailureCode::UnknownDevice => Ok(None),
+            written => written.map(Some),
         }
+    }
+
+    /// Takes back a new pairing.
+    pub fn remove(&self, fingerprint: &str) -> Result<()> {
+        let lock = self.lock()?;
+        let records = self.pairings()?.directory.0;
+        let record = records.iter().find(|record| record.fingerprint() == fingerprint);
+        record.map_or(Ok(()), |record| lock.remove(&self.record_path(&record.id())))
     }
 
     pub fn watch(&self) -> Watch {

@@ -4,6 +4,7 @@ mod device;
 mod grants;
 mod keys;
 mod record;
+mod renewal;
 mod rooms;
 mod stored;
 

@@ -1,3 +1,5 @@
+use std::fmt;
+
 use minicbor::{Decode, Encode};
 use skybridge_base::{Result, Time, text};
 use skybridge_crypto::{Label, Secret, kdf};
@@ -58,6 +60,26 @@ pub struct TrustRecord {
     /// The key with which the peer last signed `pq1024`, if that was not the pinned one.
     #[n(13)]
     pub(crate) certified: Option<CertifiedKey>,
+    /// Where the pairing was made, unless that relay ran inside one of the two devices.
+    #[n(14)]
+    relay: Option<Address>,
+    /// A newer pairing with the same identity, which the peer is not known to hold.
+    #[n(15)]
+    pub(super) successor: Option<Box<TrustRecord>>,
+    /// The last head that we signed of the peer's audit log, as `NUMBER:HASH`.
+    #[n(16)]
+    pub signed_head: Option<String>,
+}
+
+/// A private relay's address holds its token, so it is never shown.
+#[derive(Clone, PartialEq, Eq, Encode, Decode)]
+#[cbor(transparent)]
+struct Address(#[n(0)] String);
+
+impl fmt::Debug for Address {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Address")
+    }
 }
 
 impl TrustRecord {
@@ -84,6 +106,9 @@ impl TrustRecord {
             last_session: None,
             assurance: Assurance::Unknown,
             certified: None,
+            relay: None,
+            successor: None,
+            signed_head: None,
         };
         record.rename(name);
         record
@@ -122,6 +147,15 @@ impl TrustRecord {
         digest.expose().chunks(2).map(hex::encode).collect::<Vec<_>>().join(" ")
     }
 
+    /// It may hold a private relay's token.
+    pub fn relay(&self) -> Option<&str> {
+        self.relay.as_ref().map(|address| address.0.as_str())
+    }
+
+    pub fn remember_relay(&mut self, address: String) {
+        self.relay = Some(Address(address));
+    }
+
     pub fn created(&self) -> Time {
         Time(self.created)
     }
@@ -155,6 +189,7 @@ impl TrustRecord {
     /// the user may have changed meanwhile: the name and the grants. A copy of another pairing
     /// changes nothing.
     pub fn absorb(&mut self, copy: &Self) {
+        self.settle_renewal(copy);
         if copy.pair_secret != self.pair_secret {
             return;
         }

@@ -19,16 +19,6 @@ export interface PairingList {
   problems: SkyBridgeError[];
 }
 
-export interface Added {
-  device: PairedDevice;
-  /** The name that the device gave, where another device has it already. */
-  takenName: string | undefined;
-  /** Whether it took the place of an earlier pairing with the same identity. */
-  replaced: boolean;
-  /** Puts back what was there before. */
-  undo(): Promise<void>;
-}
-
 export class Devices {
   readonly storage: DeviceStorage;
   #own: { identity: Uint8Array; device: OwnDevice } | undefined;
@@ -109,26 +99,37 @@ export class Devices {
   }
 
   /** Stores a record that a connection has just made. */
-  async add(record: Uint8Array): Promise<Added> {
-    const given = toPairing(record).device;
-    const { id, fingerprint } = given;
-    let device = given;
-    let earlier: Uint8Array | undefined;
+  async add(record: Uint8Array): Promise<PairedDevice> {
+    let { device } = toPairing(record);
     await this.storage.updatePairings((stored) => {
-      const pairings = whole(parse(stored));
-      earlier = pairings.find((pairing) => pairing.device.id === id)?.record;
-      const bytes = checked(wasm.admitDevice)(recordsOf(pairings), record);
-      device = toPairing(bytes).device;
-      return { id, bytes };
+      const bytes = checked(wasm.admitDevice)(recordsOf(whole(parse(stored))), record);
+      ({ device } = toPairing(bytes));
+      return { id: device.id, bytes };
     });
+    return device;
+  }
 
-    const undo = () =>
-      this.storage.updatePairings((stored) => {
-        const isThere = parse(stored).pairings.some((it) => it.device.fingerprint === fingerprint);
-        return isThere ? { id, bytes: earlier } : undefined;
-      });
-    const takenName = device.name === given.name ? undefined : given.name;
-    return { device, takenName, replaced: earlier !== undefined, undo };
+  /** A connection's edit. It does nothing if the device has been revoked, or is not stored yet. */
+  async amend(id: string, edit: DeviceEdit): Promise<PairedDevice | undefined> {
+    try {
+      return await this.edit(id, edit);
+    } catch (thrown) {
+      if (toSkyBridgeError(thrown).code === "unknownDevice") return undefined;
+      throw thrown;
+    }
+  }
+
+  /** Takes back a new pairing. */
+  remove(fingerprint: string): Promise<void> {
+    return this.storage.updatePairings((stored) => {
+      const found = parse(stored).pairings.find((it) => it.device.fingerprint === fingerprint);
+      return found && { id: found.device.id, bytes: undefined };
+    });
+  }
+
+  /** How to find a relay at which to call a device, when none is set. */
+  async whereabouts(name: string, staysNearby = false): Promise<wasm.Whereabouts> {
+    return wasm.whereabouts((await this.find(name)).record, staysNearby, Date.now());
   }
 
   async #recordChange(record: Uint8Array, edit: DeviceEdit | undefined): Promise<void> {
@@ -190,7 +191,7 @@ function open<Value>({ place, bytes }: Stored, decode: (bytes: Uint8Array) => Va
   }
 }
 
-function toPairing(record: Uint8Array): Pairing {
+export function toPairing(record: Uint8Array): Pairing {
   return { device: wasm.describeDevice(record), record };
 }
 

@@ -28,7 +28,7 @@ interface Post {
 
 /** Resolves once `signal` has aborted and every call has ended. */
 export async function listen(devices: Devices, options: ListenOptions): Promise<void> {
-  /** By fingerprint, which a new pairing with the same device does not share. */
+  /** By `keyOf`. */
   const posts = new Map<string, Post>();
   const tasks = new Set<Promise<void>>();
   const failed = new AbortController();
@@ -74,7 +74,7 @@ export async function listen(devices: Devices, options: ListenOptions): Promise<
       tell("unreachable", () => options.onTrouble(toSkyBridgeError(output.failure)));
     });
     post.connection = connection;
-    if (posts.get(post.device.fingerprint) !== post || ended()) leave(post);
+    if (posts.get(keyOf(post.device)) !== post || ended()) leave(post);
     connection.meet({ type: "listen", relay: options.relay, record });
     await connection.closed.catch((thrown) => {
       if (toSkyBridgeError(thrown).code !== "cancelled") throw thrown;
@@ -83,16 +83,16 @@ export async function listen(devices: Devices, options: ListenOptions): Promise<
 
   function follow(pairings: Pairing[]): void {
     if (ended()) return;
-    for (const [fingerprint, post] of posts) {
-      if (pairings.some(({ device }) => device.fingerprint === fingerprint)) continue;
-      posts.delete(fingerprint);
+    for (const [key, post] of posts) {
+      if (pairings.some(({ device }) => keyOf(device) === key)) continue;
+      posts.delete(key);
       leave(post);
     }
     for (const pairing of pairings) {
       const { device } = pairing;
-      const known = posts.get(device.fingerprint);
+      const known = posts.get(keyOf(device));
       const post = Object.assign(known ?? { isListening: false, calls: 0 }, { device });
-      posts.set(device.fingerprint, post);
+      posts.set(keyOf(device), post);
       if (!known) run(options.withConnection((it) => keepPost(post, pairing, it)));
     }
     tellIfListening();
@@ -120,6 +120,11 @@ export async function listen(devices: Devices, options: ListenOptions): Promise<
   posts.forEach(leave);
   while (tasks.size > 0) await Promise.all(tasks);
   if (failed.signal.aborted) throw toSkyBridgeError(failed.signal.reason);
+}
+
+/** Differs once the device has other pairings, and so other bells. */
+function keyOf({ fingerprint, nextFingerprint = "" }: PairedDevice): string {
+  return fingerprint + nextFingerprint;
 }
 
 function leave({ connection }: Post): void {

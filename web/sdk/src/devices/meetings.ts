@@ -1,43 +1,101 @@
 // Connections that make a pairing or rest on one.
 
 import type { Connection } from "../connection.ts";
-import type { Meeting, PairedDevice } from "../core.ts";
-import { toSkyBridgeError } from "../errors.ts";
-import type { Added, Devices } from "./devices.ts";
+import type { Meeting, PairedDevice, PairingOutput } from "../core.ts";
+import { SkyBridgeError } from "../errors.ts";
+import { type Devices, toPairing } from "./devices.ts";
 
-export type Paired = Omit<Added, "undo">;
+/** Who would be paired. */
+export interface PairingProposal {
+  /** What the device calls itself. */
+  name: string;
+  fingerprint: string;
+  /** Its name here, if it is paired already. Pairing again drops its grants. */
+  knownAs: string | undefined;
+}
+
+export interface Paired {
+  device: PairedDevice;
+  /** The name that the device gave, where another device has it already. */
+  takenName: string | undefined;
+  /** The name that the device gave, where it keeps another from an earlier pairing. */
+  calledItself: string | undefined;
+  /** Whether it took the place of an earlier pairing with the same identity. */
+  replaced: boolean;
+}
 
 /**
  * Pairs over a connection whose purpose is `pair`, once `devices.prepareIdentity` has run. `meet`
- * makes or enters the code. If this rejects, nothing new is stored.
+ * makes or enters the code. Neither side stores the pairing until `confirm` has agreed.
  */
 export async function pair(
   connection: Connection,
   devices: Devices,
   meet: () => Promise<void> | void,
+  confirm: (proposal: PairingProposal) => Promise<boolean> | boolean = () => true,
 ): Promise<Paired> {
   await devices.listWhole();
-  let adding: Promise<Added> | undefined;
+  let given: PairedDevice | undefined;
+  let device: PairedDevice | undefined;
+  let replaced = false;
+
+  async function propose({ id, name, fingerprint }: PairedDevice): Promise<void> {
+    const find = async () => (await devices.listWhole()).find((it) => it.device.id === id);
+    if (!(await confirm({ name, fingerprint, knownAs: (await find())?.device.name }))) {
+      throw new SkyBridgeError("declined", "The pairing was declined.");
+    }
+    // Read again, since a person may have taken minutes.
+    const earlier = (await find())?.record;
+    replaced = earlier !== undefined;
+    feed({ type: "confirm", ...(earlier && { earlier }) });
+  }
+
+  async function store(output: PairingOutput): Promise<void> {
+    if (output.type === "add") {
+      device = await devices.add(output.record);
+      feed({ type: "added" });
+    } else if (output.type === "edit" && given) {
+      device = (await devices.amend(given.id, output.edit)) ?? device;
+    } else if (output.type === "remove") {
+      await devices.remove(output.fingerprint);
+    }
+  }
+
+  const writes = new Writes(connection);
   const feed = connection.actAs(await devices.own(), (output) => {
-    if (output.type !== "add") return;
-    adding = devices.add(output.record);
-    adding.then(
-      () => feed({ type: "added" }),
-      (thrown) => connection.abort(thrown),
-    );
+    if (output.type !== "proposed") return writes.add(() => store(output));
+    given = toPairing(output.record).device;
+    propose(given).catch((thrown) => connection.abort(thrown));
   });
   await meet();
+  await connection.closed.finally(() => writes.done);
+  if (writes.fault) throw writes.fault;
+  if (!device || !given) throw new Error("a pairing ended with nothing stored");
+  const otherName = device.name === given.name ? undefined : given.name;
+  const [takenName, calledItself] = replaced ? [undefined, otherName] : [otherName, undefined];
+  return { device, takenName, calledItself, replaced };
+}
 
-  try {
-    await connection.closed;
-  } catch (thrown) {
-    const added = await adding?.catch(() => undefined);
-    await added?.undo();
-    throw thrown;
+/** Runs a connection's writes one after another. One that fails aborts the connection. */
+class Writes {
+  /** It never rejects. */
+  done = Promise.resolve();
+  fault: unknown;
+  readonly #connection: Connection;
+
+  constructor(connection: Connection) {
+    this.#connection = connection;
   }
-  if (!adding) throw new Error("a pairing ended with nothing to store");
-  const { device, takenName, replaced } = await adding;
-  return { device, takenName, replaced };
+
+  add(write: () => Promise<unknown>): void {
+    this.done = this.done.then(write).then(
+      () => {},
+      (thrown) => {
+        this.fault ??= thrown;
+        this.#connection.abort(thrown);
+      },
+    );
+  }
 }
 
 /** A call that a listener has heard. */
@@ -82,19 +140,7 @@ async function follow(
   meeting: (record: Uint8Array) => Meeting,
 ): Promise<DeviceMeeting> {
   const { device, record } = await devices.find(name);
-  let work = Promise.resolve();
-  const enqueue = (step: () => Promise<void>) => {
-    work = work.then(step).catch((thrown) => connection.abort(thrown));
-  };
-
-  async function absorb(copy: Uint8Array): Promise<void> {
-    try {
-      await devices.edit(device.id, { type: "absorb", record: copy });
-    } catch (thrown) {
-      // It has been revoked meanwhile, which `reread` reports.
-      if (toSkyBridgeError(thrown).code !== "unknownDevice") throw thrown;
-    }
-  }
+  const writes = new Writes(connection);
 
   async function reread(): Promise<void> {
     const { pairings } = await devices.list();
@@ -103,13 +149,13 @@ async function follow(
   }
 
   const feed = connection.actAs(await devices.own(), (output) => {
-    if (output.type === "learnt") enqueue(() => absorb(output.record));
+    if (output.type === "edit") writes.add(() => devices.amend(device.id, output.edit));
   });
   const check = () => void reread().catch((thrown) => connection.abort(thrown));
   const stopWatching = devices.storage.watch(check);
   const settle = () => {
     stopWatching();
-    return work;
+    return writes.done;
   };
   return {
     meet() {

@@ -18,7 +18,7 @@ import { SideTransfers } from "./side-transfers.ts";
 export async function runSession(platform: Platform, request: SessionRequest, port: MessagePort) {
   let failure: core.Failure | undefined;
   try {
-    const relay = request.incoming?.relay ?? relayFor(request.settings);
+    const relay = request.incoming?.relay ?? (await relayFor(request.settings));
     await new WorkerSession(platform, request, port).run(request, relay);
   } catch (thrown) {
     failure = toSkyBridgeError(thrown).toFailure();
@@ -26,10 +26,12 @@ export async function runSession(platform: Platform, request: SessionRequest, po
   port.postMessage({ type: "closed", failure } satisfies News);
 }
 
-function relayFor(settings: Settings): string {
-  const { code } = settings;
+async function relayFor(settings: Settings): Promise<string> {
+  const { code, to } = settings;
   const relay = chooseRelay(settings, code === undefined ? undefined : parseInvitation(code).relay);
   if (relay !== undefined) return relay;
+  const remembered = to === undefined ? undefined : (await devices.whereabouts(to)).relay;
+  if (remembered !== undefined) return remembered;
   throw new SkyBridgeError("usage", "A browser needs `relay`, or a whole link as `code`.");
 }
 
