@@ -130,7 +130,7 @@ test("the Node SDK takes its defaults from the variables and the stored settings
     return { outcome, peerName: sender.events("connected")[0]?.peerName };
   }
 
-  const refused = { outcome: "policyRefused", peerName: undefined };
+  const refused = { outcome: "suiteNotSupported", peerName: undefined };
   expect(await receiveFromWeakPeer({ SKYBRIDGE_POLICY: "strict" })).toEqual(refused);
   await run(["config", "set", "policy", "strict"], { home: "program" }).expectStatus(0);
   await run(["config", "set", "name", "stored"], { home: "program" }).expectStatus(0);
