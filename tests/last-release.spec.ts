@@ -1,5 +1,6 @@
 // The last release and this one still exchange files. SKYBRIDGE_RELEASE names its built checkout.
 
+import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { NATIVE_CLI, NODE_CLI } from "./support/cli.ts";
 import { expect, hashFile, writeNoise } from "./support/fixtures.ts";
@@ -61,6 +62,19 @@ for (const { runtime, native } of RUNTIMES) {
       await caller.deliver(listener);
       await listening.expectStatus(0);
     }
+  });
+
+  test(`old ${runtime} is noticed to have emptied its log`, async ({ run, dir }) => {
+    const old = new Device({ run: released(run), dir }, "old", { native });
+    const current = new Device({ run, dir }, "new", { native: !native });
+    await current.trust(old);
+    const listener = await current.listen();
+    await old.deliver(current);
+    await old.deliver(current);
+    expect(listener.events("warning")).toEqual([]);
+    rmSync(join(old.home, "audit.jsonl"));
+    await old.deliver(current);
+    await listener.event("warning", ({ message }) => message.includes("emptied"));
   });
 }
 
