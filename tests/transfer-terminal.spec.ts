@@ -86,7 +86,7 @@ test("a sender that leaves withdraws the question", async ({ run, dir }) => {
   expect(await cli.exited).not.toBe(0);
 });
 
-test("a sender copies its code, draws a bar, obeys NO_COLOR and stops at Ctrl-C", async ({
+test("a sender copies its link, draws a bar, obeys NO_COLOR and stops at Ctrl-C", async ({
   run,
   dir,
 }) => {
@@ -95,7 +95,7 @@ test("a sender copies its code, draws a bar, obeys NO_COLOR and stops at Ctrl-C"
   fs.chmodSync(join(dir, "bin/xclip"), 0o755);
   const env = { NO_COLOR: "1", DISPLAY: "mock", PATH: `${dir}/bin:${process.env.PATH}` };
   const { cli, see, answer, screen } = runInTerminal(run, ["send", "big", "--limit", "200k"], env);
-  await see("The code is on the clipboard.");
+  await see("The link is on the clipboard.");
 
   const receiver = run(["receive", fs.readFileSync(join(dir, "clipboard"), "utf8"), ...INTO_OUT]);
   await answer(" left  over ", "\x03");

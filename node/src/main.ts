@@ -3,6 +3,7 @@ import { Command, CommanderError } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import { forCommandLine } from "../../web/sdk/src/core.ts";
 import { adviseWith, SkyBridgeError, toSkyBridgeError } from "../../web/sdk/src/errors.ts";
+import { guardArguments } from "./cli/arguments.ts";
 import { exit, fail } from "./cli/exit.ts";
 import { addGlobalOptions } from "./cli/options.ts";
 import { Reporter } from "./cli/reporter.ts";
@@ -29,6 +30,7 @@ const program = new Command("skybridge")
   .exitOverride();
 addGlobalOptions(program);
 for (const register of commands) register(program, reporter);
+guardArguments(program);
 
 /** These can be run to find or mend a mistake in the settings, or have no use for them. */
 const WITHOUT_SETTINGS = ["config", "relay", "completion"];

@@ -4,6 +4,7 @@ import { createInterface } from "node:readline/promises";
 import { setTimeout } from "node:timers/promises";
 import { completeWord, parseInvitation } from "../../../web/sdk/src/core.ts";
 import { SkyBridgeError, toSkyBridgeError } from "../../../web/sdk/src/errors.ts";
+import { setOpenQuestion } from "./open-question.ts";
 import type { Reporter } from "./reporter.ts";
 
 const PIPED_ANSWER_WAIT_MS = 3000;
@@ -23,18 +24,23 @@ export function ask(text: string, question: Question = {}): Promise<string | und
 }
 
 async function askTerminal(text: string, { signal, completer, draft }: Question): Promise<string> {
+  // Only the last line is drawn again after a message, as all of them may not fit on the screen.
+  const lastLine = text.lastIndexOf("\n") + 1;
+  process.stderr.write(text.slice(0, lastLine));
   const terminal = createInterface({ input: process.stdin, output: process.stderr, completer });
+  setOpenQuestion(terminal);
   try {
     return await new Promise((resolve, reject) => {
       // Ctrl-C and Ctrl-D both close it.
       terminal.once("close", () => reject(new SkyBridgeError("cancelled", "Cancelled.")));
-      terminal.question(text, { signal }).then(resolve, reject);
+      terminal.question(text.slice(lastLine), { signal }).then(resolve, reject);
       if (draft && terminal.terminal) terminal.write(draft);
     });
   } catch (thrown) {
     if (!signal?.aborted) process.stderr.write("\n");
     throw thrown;
   } finally {
+    setOpenQuestion(undefined);
     terminal.close();
   }
 }

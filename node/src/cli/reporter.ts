@@ -1,3 +1,4 @@
+import { writeLines } from "./open-question.ts";
 import { styleText } from "./style.ts";
 
 // A reader that stops reading, such as `head`, is no reason to end a transfer.
@@ -29,6 +30,11 @@ export class Reporter {
     this.#results = process.stderr;
   }
 
+  /** Other connections print beside this one. */
+  get isOneOfSeveral(): boolean {
+    return this.#device !== undefined;
+  }
+
   get isTerminal(): boolean {
     return !this.json && this.#results.isTTY === true;
   }
@@ -36,7 +42,7 @@ export class Reporter {
   /** Printed only with `--json`. */
   event(event: string, fields: object = {}): void {
     if (this.json)
-      this.#results.write(`${inertJson({ event, device: this.#device, ...fields })}\n`);
+      writeLines(this.#results, `${inertJson({ event, device: this.#device, ...fields })}\n`);
   }
 
   /** What the user ran the command to get, such as a code or a list. Not printed with `--json`. */
@@ -66,7 +72,7 @@ export class Reporter {
   #line(stream: NodeJS.WriteStream, text: string): void {
     if (this.json) return;
     this.beforeLine();
-    stream.write(this.#device === undefined ? `${text}\n` : `[${this.#device}] ${text}\n`);
+    writeLines(stream, this.#device === undefined ? `${text}\n` : `[${this.#device}] ${text}\n`);
   }
 }
 

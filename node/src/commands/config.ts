@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
-import { resolve } from "node:path";
 import { checkSetting, editSettings, inert } from "../../../web/sdk/src/core.ts";
 import { SkyBridgeError } from "../../../web/sdk/src/errors.ts";
 import type { GlobalOptions } from "../cli/options.ts";
+import { systemPath } from "../files/paths.ts";
 import { readSettings, settingsFile, writeSetting } from "../home/settings.ts";
 import { loadNodeCircuits } from "../platform/circuits.ts";
 import { readCaFile } from "../platform/route.ts";
@@ -62,7 +62,7 @@ export const registerConfig: Register = (program, reporter) => {
       const value = checkSetting(key, given);
       if (key === "via") return change(key, await checkVia(value));
       if (key === "ca") readCaFile(value);
-      return change(key, key === "ca" ? resolve(value) : value);
+      return change(key, key === "ca" ? systemPath(value) : value);
     });
   parent
     .command("unset <key>")
@@ -80,7 +80,7 @@ function checkKey(name: string): string {
 async function checkVia(via: string): Promise<string> {
   const source = (await loadNodeCircuits()).sourceOf(via);
   if (source.type === "socket") return via;
-  if (existsSync(source.path)) return resolve(source.path) + via.slice(source.path.length);
+  if (existsSync(source.path)) return systemPath(source.path) + via.slice(source.path.length);
   const advice = 'Give ADDRESS#PIN or a file, or turn circuits off with "config unset via".';
   throw new SkyBridgeError("usage", inert(`There is no file ${source.path}. ${advice}`));
 }

@@ -1,5 +1,4 @@
 import { setMaxListeners } from "node:events";
-import { resolve } from "node:path";
 import type { Command } from "commander";
 import { inert, type PairedDevice } from "../../../web/sdk/src/core.ts";
 import { type Call, listen } from "../../../web/sdk/src/devices/index.ts";
@@ -10,6 +9,7 @@ import type { GlobalOptions } from "../cli/options.ts";
 import type { Reporter } from "../cli/reporter.ts";
 import { Inbox } from "../devices/inbox.ts";
 import { withListenerRelay } from "../devices/relay.ts";
+import { systemPath } from "../files/paths.ts";
 import { openDevices } from "../home/index.ts";
 import { checkDestination, type SaveOptions } from "../transfer/receiving.ts";
 import { limitOption } from "../transfer/units.ts";
@@ -25,7 +25,8 @@ Examples:
   skybridge devices allow laptop files
   skybridge listen --out ~/Inbox       (on the laptop: skybridge send --to NAME FILE)
 
-Nothing is overwritten: a name that exists is kept beside the new one.`;
+Nothing is overwritten: a name that exists is kept beside the new one.
+A text is printed, and saved as text.txt.`;
 
 export const registerListen: Register = (program, reporter) => {
   program
@@ -40,7 +41,8 @@ export const registerListen: Register = (program, reporter) => {
     .action((_, command: Command) => run(command.optsWithGlobals<ListenOptions>(), reporter));
 };
 
-async function run(options: ListenOptions, reporter: Reporter): Promise<void> {
+async function run(flags: ListenOptions, reporter: Reporter): Promise<void> {
+  const options = { ...flags, out: systemPath(flags.out), savesText: true };
   checkDestination(options);
   const devices = openDevices(options);
   await Promise.all([devices.ownName(), devices.listWhole()]);
@@ -71,11 +73,7 @@ async function run(options: ListenOptions, reporter: Reporter): Promise<void> {
       onCall,
       onListening(listened) {
         hasListened = true;
-        announce(
-          listened,
-          { relay, isNearby: !options.relay, out: resolve(options.out) },
-          reporter,
-        );
+        announce(listened, { relay, isNearby: !options.relay, out: options.out }, reporter);
       },
       onTrouble(error) {
         if (!hasListened) throw error;

@@ -1,7 +1,8 @@
 import { isUtf8 } from "node:buffer";
 import * as fs from "node:fs";
-import { basename, resolve, sep } from "node:path";
+import { basename, sep } from "node:path";
 import {
+  type Fetched,
   inert,
   type ReadResult,
   type SourceEntry,
@@ -11,6 +12,7 @@ import { SkyBridgeError } from "../../../web/sdk/src/errors.ts";
 import type { FileSource } from "../../../web/sdk/src/transfer/index.ts";
 import { errorCode, reason } from "./errors.ts";
 import { type FilePath, kindOf, pauseIfDue, RangeReader, stampOf } from "./io.ts";
+import { systemPath } from "./paths.ts";
 
 const PAGE_ENTRIES = 1024;
 
@@ -25,12 +27,16 @@ export class DiskSource implements FileSource {
   /** Throws if a path is missing or closed to us. */
   constructor(paths: string[]) {
     paths.forEach(checkReadable);
-    this.#chosen = [...new Set(paths.map((path) => resolve(path)))];
+    this.#chosen = [...new Set(paths.map(systemPath))];
   }
 
   async *list(folder: number | undefined, followLinks: boolean): AsyncIterable<SourceEntry[]> {
     if (folder === undefined) {
-      yield this.#chosen.map((path) => this.#describe(path, basename(path), followLinks));
+      yield this.#chosen.map((path) => {
+        const entry = this.#describe(path, basename(path), followLinks);
+        if (entry.kind === "file") entry.identity = identityOf(path);
+        return { ...entry, path: withSlashes(Buffer.from(path)) };
+      });
       return;
     }
     const parent = this.#pathOf(folder);
@@ -55,7 +61,12 @@ export class DiskSource implements FileSource {
       entry.kind = kindOf(stats);
       entry.stamp = stampOf(stats);
       if (process.platform !== "win32") entry.mode = stats.mode & 0o777;
-      if (entry.kind === "link") entry.target = fs.readlinkSync(path).replaceAll(sep, "/");
+      // Elsewhere such a file is in the cloud, and a look at it would download it.
+      if (process.platform === "linux" && stats.blocks === 0) entry.unallocated = true;
+      if (entry.kind === "link") {
+        const target = fs.readlinkSync(path, "buffer");
+        if (isUtf8(target)) entry.target = withSlashes(target).toString();
+      }
       if (entry.kind === "folder" && followLinks) entry.identity = identityOf(path);
     } catch (thrown) {
       entry.error = reason(thrown);
@@ -71,6 +82,18 @@ export class DiskSource implements FileSource {
     return this.#reader.read(ranges.map(locate));
   }
 
+  fetch(path: Uint8Array, limit: number): Fetched {
+    try {
+      const real = fs.realpathSync.native(Buffer.from(path), "buffer");
+      const stats = fs.statSync(real);
+      if (stats.size > limit) return { error: "file too large" };
+      const content = stats.isFile() ? fs.readFileSync(real) : new Uint8Array();
+      return { realPath: withSlashes(real), content };
+    } catch (thrown) {
+      return isAbsent(thrown) ? {} : { error: reason(thrown) };
+    }
+  }
+
   release(): void {
     this.#reader.close();
   }
@@ -84,12 +107,20 @@ export function checkReadable(path: string): void {
   try {
     fs.accessSync(path, fs.constants.R_OK);
   } catch (thrown) {
-    if (errorCode(thrown) === "ENOENT" || errorCode(thrown) === "ENOTDIR") {
+    if (isAbsent(thrown)) {
       const message = `Cannot find "${inert(path)}". Check the path, or use --text to send a text.`;
       throw new SkyBridgeError("fileNotFound", message);
     }
     throw new SkyBridgeError("storage", `Cannot send ${inert(path)}: ${reason(thrown)}.`);
   }
+}
+
+function isAbsent(thrown: unknown): boolean {
+  return errorCode(thrown) === "ENOENT" || errorCode(thrown) === "ENOTDIR";
+}
+
+function withSlashes(path: Buffer): Buffer {
+  return sep === "/" ? path : Buffer.from(path.toString().replaceAll(sep, "/"));
 }
 
 /** A name that is not UTF-8 stays bytes, as no string would open it. */
@@ -117,7 +148,7 @@ function statTarget(link: FilePath): fs.Stats | undefined {
   }
 }
 
-function identityOf(folder: FilePath): string | undefined {
-  const { dev, ino } = fs.statSync(folder, { bigint: true });
+function identityOf(path: FilePath): string | undefined {
+  const { dev, ino } = fs.statSync(path, { bigint: true });
   return ino === 0n ? undefined : `${dev}:${ino}`;
 }

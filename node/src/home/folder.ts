@@ -1,8 +1,9 @@
 import { homedir, userInfo } from "node:os";
-import { isAbsolute, join, resolve } from "node:path";
+import { isAbsolute, join } from "node:path";
 import { inert } from "../../../web/sdk/src/core.ts";
 import { SkyBridgeError } from "../../../web/sdk/src/errors.ts";
 import { reason } from "../files/errors.ts";
+import { systemPath } from "../files/paths.ts";
 
 /** `--home`, or else the platform's usual folder. Nothing is made here. */
 export function homeFolder({ home }: { home?: string | undefined }): string {
@@ -17,7 +18,7 @@ export function noHome(): SkyBridgeError {
 
 /** A user with no home, as in many containers, can still use a code. */
 export function findHome({ home }: { home?: string | undefined }): string | undefined {
-  if (home) return resolve(home);
+  if (home) return systemPath(home);
   const { LOCALAPPDATA, XDG_CONFIG_HOME } = process.env;
   switch (process.platform) {
     case "win32":
@@ -26,19 +27,20 @@ export function findHome({ home }: { home?: string | undefined }): string | unde
       return inUserFolder("Library/Application Support");
     default: {
       const isSet = XDG_CONFIG_HOME && isAbsolute(XDG_CONFIG_HOME);
-      return isSet ? join(XDG_CONFIG_HOME, "skybridge") : inUserFolder(".config");
+      return isSet ? join(systemPath(XDG_CONFIG_HOME), "skybridge") : inUserFolder(".config");
     }
   }
 }
 
 function inUserFolder(path: string): string | undefined {
+  let folder: string;
   try {
     // An empty HOME must not put keys in the working folder.
-    const folder = homedir() || userInfo().homedir;
-    return isAbsolute(folder) ? join(folder, path, "skybridge") : undefined;
+    folder = homedir() || userInfo().homedir;
   } catch {
     return undefined;
   }
+  return isAbsolute(folder) ? join(systemPath(folder), path, "skybridge") : undefined;
 }
 
 export function homeError(verb: "read" | "write", path: string, thrown: unknown): SkyBridgeError {

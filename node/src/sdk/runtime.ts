@@ -15,6 +15,7 @@ import {
 } from "../../../web/sdk/src/transfer/index.ts";
 import { pickedSource } from "../../../web/sdk/src/transfer/picked-source.ts";
 import { FolderStore } from "../files/folder-store.ts";
+import { systemPath } from "../files/paths.ts";
 import { DiskSource } from "../files/source.ts";
 import { folderTraits } from "../files/traits.ts";
 import { openDevices } from "../home/index.ts";
@@ -96,8 +97,9 @@ function checkStore(into: Intake["into"]): () => FileStore {
   if (typeof folder !== "string") {
     throw new SkyBridgeError("usage", "Node saves into a folder's path or a WritableStream.");
   }
-  folderTraits(folder);
-  return () => new FolderStore(folder);
+  const path = systemPath(folder);
+  folderTraits(path);
+  return () => new FolderStore(path);
 }
 
 function checkPairingLink(code: string): void {

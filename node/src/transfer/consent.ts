@@ -21,12 +21,14 @@ export interface ConsentOptions {
 const MOST_NAMES_SHOWN = 30;
 
 export function showOffer(offer: core.Offer, { yes }: ConsentOptions, view: TransferView): void {
-  view.reporter.event("offer", { sender: view.peerName, ...offer, bytes: offer.bytes ?? null });
+  const { peerName: sender, fingerprint } = view;
+  view.reporter.event("offer", { sender, fingerprint, ...offer, bytes: offer.bytes ?? null });
   const names = offer.items.map(({ name, folder }) => (folder ? `${name}/` : name));
   const heading = `${view.peerName} offers ${describeOffer(offer)}${names.length > 0 ? ":" : "."}`;
   // The sender picks the order, so a user who is asked must see every name.
   const lines = listed(names, yes ? MOST_NAMES_SHOWN : names.length);
   view.reporter.status([heading, ...lines].join("\n"));
+  view.reporter.status(view.fingerprintLine());
 }
 
 function listed(names: string[], most: number): string[] {

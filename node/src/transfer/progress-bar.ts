@@ -1,5 +1,6 @@
 import { formatBytes } from "../../../web/sdk/src/amounts.ts";
 import type { TransferProgress } from "../../../web/sdk/src/core.ts";
+import type { Reporter } from "../cli/reporter.ts";
 import { formatDuration } from "./units.ts";
 
 const RATE_WINDOW_MS = 5000;
@@ -9,10 +10,16 @@ const BAR_COLUMNS = { least: 8, most: 30 };
 
 /** One line on standard error that is redrawn or, where that is no terminal, a line now and then. */
 export class ProgressBar {
-  readonly #redraws = process.stderr.isTTY && process.env.TERM !== "dumb";
+  readonly #reporter: Reporter;
+  readonly #redraws: boolean;
   readonly #samples: { at: number; bytes: number }[] = [];
   #nextPlainLine: number | undefined;
   #isShown = false;
+
+  constructor(reporter: Reporter) {
+    this.#reporter = reporter;
+    this.#redraws = process.stderr.isTTY && process.env.TERM !== "dumb" && !reporter.isOneOfSeveral;
+  }
 
   show(progress: TransferProgress, path: string): void {
     const now = performance.now();
@@ -24,7 +31,7 @@ export class ProgressBar {
       );
       this.#isShown = true;
     } else if (now >= this.#nextPlainLine) {
-      process.stderr.write(`${fields.join(", ")}\n`);
+      this.#reporter.status(fields.join(", "));
       this.#nextPlainLine = now + PLAIN_LINE_EVERY_MS;
     }
   }

@@ -1,6 +1,5 @@
 // Receives one offer over a connection, however that was made.
 
-import { resolve } from "node:path";
 import { type Command, Option } from "commander";
 import type { Connection } from "../../../web/sdk/src/connection.ts";
 import { inert, type Offer, type OfferKind } from "../../../web/sdk/src/core.ts";
@@ -8,6 +7,8 @@ import type { Extras } from "../../../web/sdk/src/library/call.ts";
 import type { News } from "../../../web/sdk/src/news.ts";
 import { receive, requireWhole } from "../../../web/sdk/src/transfer/index.ts";
 import { FolderStore } from "../files/folder-store.ts";
+import { systemPath } from "../files/paths.ts";
+import { saveText } from "../files/text-file.ts";
 import { folderTraits } from "../files/traits.ts";
 import { CONFLICT_FLAGS, type ConsentOptions, getConsent, showOffer } from "./consent.ts";
 import { writeStdout } from "./standard-streams.ts";
@@ -19,6 +20,8 @@ export interface SaveOptions extends ConsentOptions {
   stdout?: boolean;
   limit?: number;
   ignoreFreeSpace?: boolean;
+  /** Nobody may be there to read a text, so it is saved in `out` too. */
+  savesText?: boolean;
   /** Resolves when the folder may be looked at. */
   awaitTurn?(offer: Offer): Promise<void>;
 }
@@ -39,7 +42,7 @@ export function addSaveOptions(command: Command): Command {
 
 /** Call before connecting, so that a bad `--out` does not cost the code. */
 export function checkDestination({ out = ".", stdout }: SaveOptions): void {
-  if (!stdout) folderTraits(out);
+  if (!stdout) folderTraits(systemPath(out));
 }
 
 /** `takeOffer` for a listener, whose connection is already under way. */
@@ -79,7 +82,9 @@ export async function takeOffer(
     },
     decide: (_, plan, ended) => getConsent(plan, options, view, ended),
     async onText(text, printable) {
-      if (view.reporter.json && !stdout) return view.reporter.event("text", { text });
+      const file = options.savesText ? await saveText(out, text) : undefined;
+      if (file) view.reporter.status(`Saved the text as ${file} in ${inert(out)}.`);
+      if (view.reporter.json && !stdout) return view.reporter.event("text", { text, file });
       await writeStdout(process.stdout.isTTY ? printable.replace(/\n?$/, "\n") : text);
     },
   };
@@ -90,7 +95,9 @@ export async function takeOffer(
     if (news.type !== "done") return;
     isPartway = false;
     view.finish(news.summary, (what) =>
-      kind === "text" || stdout ? `Received ${what}.` : `Saved ${what} in ${inert(resolve(out))}.`,
+      kind === "text" || stdout
+        ? `Received ${what}.`
+        : `Saved ${what} in ${inert(systemPath(out))}.`,
     );
   }
 

@@ -11,6 +11,7 @@ import {
 import { SkyBridgeError } from "../../../web/sdk/src/errors.ts";
 import type { News } from "../../../web/sdk/src/news.ts";
 import { errorCode, reason } from "../files/errors.ts";
+import { hasLostBytes } from "../files/paths.ts";
 import { checkReadable } from "../files/source.ts";
 import { standardInput } from "./standard-streams.ts";
 import { describeOffer, type TransferView } from "./view.ts";
@@ -21,7 +22,7 @@ export interface ContentOptions {
   exclude?: string[];
   excludeFrom?: string[];
   gitignore?: boolean;
-  links: LinkPolicy;
+  links?: LinkPolicy;
   compress: boolean;
   limit?: number;
 }
@@ -46,15 +47,27 @@ export function chooseContent(paths: string[], options: ContentOptions): Content
   return { name: name ?? "stdin", stream: standardInput() };
 }
 
-export function senderConfig(options: ContentOptions): SenderConfig {
+/** The recipients share the limit on the rate. */
+export function senderConfig(options: ContentOptions, recipients: number): SenderConfig {
   return {
     exclude: options.exclude ?? [],
     excludeFiles: (options.excludeFrom ?? []).map(readPatternFile),
     gitignore: options.gitignore ?? false,
+    environment: options.gitignore ? gitVariables() : [],
     links: options.links,
     noCompression: !options.compress,
-    bytesPerSecond: options.limit,
+    bytesPerSecond: options.limit && Math.ceil(options.limit / recipients),
   };
+}
+
+function gitVariables(): Uint8Array[] {
+  const variables = Object.entries({ HOME: process.env.USERPROFILE, ...process.env });
+  return variables.flatMap(([name, value]) => {
+    if (value === undefined || !/^(HOME$|XDG_CONFIG_HOME$|GIT_CONFIG_)/.test(name)) return [];
+    if (hasLostBytes(value, "environ"))
+      throw usage(`Git's lists need ${name}, which is not UTF-8.`);
+    return Buffer.from(`${name}=${value}`);
+  });
 }
 
 /** Far more than the core takes, which names its own limit. This only spares the memory. */
@@ -92,6 +105,7 @@ export function reportSending(news: News, view: TransferView): void {
       break;
     case "offered":
       reporter.event("offered");
+      reporter.status(view.fingerprintLine());
       reporter.status(`Waiting for ${view.peerName} to accept.`);
       break;
     case "accepted":

@@ -20,16 +20,19 @@ const NOTICE_LINES: Record<core.NoticeKind, (notice: core.TransferNotice) => str
 export class TransferView {
   readonly reporter: Reporter;
   peerName = "the other side";
+  /** The other side shows the same one. */
+  fingerprint = "";
   /** Turned off while the payload itself is typed or shown on the terminal. */
   showsBar = true;
-  readonly #copiesCode: boolean;
-  readonly #bar = new ProgressBar();
+  readonly #copiesLink: boolean;
+  readonly #bar: ProgressBar;
   readonly #notices = new Map<core.NoticeKind, number>();
   #path: core.Path = "relay";
 
   constructor(reporter: Reporter, { clipboard = false } = {}) {
     this.reporter = reporter;
-    this.#copiesCode = clipboard && reporter.isTerminal;
+    this.#copiesLink = clipboard && reporter.isTerminal;
+    this.#bar = new ProgressBar(reporter);
     reporter.beforeLine = () => this.#bar.clear();
   }
 
@@ -37,6 +40,7 @@ export class TransferView {
   readonly onEvent = (event: News): void => {
     if (event.type === "connected") {
       this.peerName = event.info.peerName;
+      this.fingerprint = event.info.fingerprint;
       this.#path = event.info.path;
     } else if (event.type === "path") {
       this.#path = event.path;
@@ -44,12 +48,16 @@ export class TransferView {
       this.#showProgress(event.progress);
     } else if (event.type === "notice") {
       this.#showNotice(event.notice);
-    } else if (event.type === "code" && this.#copiesCode) {
-      void copyToClipboard(event.code).then((isCopied) => {
-        if (isCopied) this.reporter.status("The code is on the clipboard.");
+    } else if (event.type === "code" && this.#copiesLink) {
+      void copyToClipboard(event.nearby?.link ?? event.link).then((isCopied) => {
+        if (isCopied) this.reporter.status("The link is on the clipboard.");
       });
     }
   };
+
+  fingerprintLine(): string {
+    return `Fingerprint: ${this.fingerprint}. The other side shows the same one.`;
+  }
 
   #showProgress(progress: core.TransferProgress): void {
     this.reporter.event("progress", { ...progress, total: progress.total ?? null });

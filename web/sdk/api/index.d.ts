@@ -30,6 +30,16 @@ export interface CallOptions extends Options {
   to?: string | undefined;
 }
 
+/** For `send` to several paired devices at once. */
+export interface GroupOptions extends Omit<Options, "code" | "onEvent"> {
+  to: readonly string[];
+  /** Each event names its device. A device's last event is an `Ending`. */
+  onEvent?: ((event: (SkyBridgeEvent | Ending) & { to: string }) => void) | undefined;
+}
+
+export type Ending =
+  { type: "delivered"; summary: Summary } | { type: "failed"; error: SkyBridgeError };
+
 export interface ReceiveOptions extends Options {
   /** Asked before anything is written. Without it, every offer is taken. */
   accept?: ((offer: Offer) => boolean | Promise<boolean>) | undefined;
@@ -93,6 +103,10 @@ export interface Summary {
   transferredBytes: number;
 }
 
+export interface Delivery extends Summary {
+  to: string;
+}
+
 export interface Received extends Summary {
   /** If a text was sent. It is not saved in a folder. */
   text: string | undefined;
@@ -117,6 +131,9 @@ export interface Duplex {
 
 /** Resolves when the receiver has verified and saved everything. */
 export function send(content: Content, options?: CallOptions): Promise<Summary>;
+
+/** One failure stops no other. Once all have ended, it rejects with the first one's code. */
+export function send(content: Content, options: GroupOptions): Promise<Delivery[]>;
 
 /** Resolves when everything is verified and saved. No file is ever overwritten. */
 export function receive(into: Destination, options?: ReceiveOptions): Promise<Received>;

@@ -39,6 +39,8 @@ fn entry() -> SourceEntry {
         stamp: FileStamp { size: SIZE as u64, ..FileStamp::default() },
         mode: None,
         target: None,
+        unallocated: false,
+        path: None,
         identity: None,
         error: None,
     }

@@ -17,6 +17,8 @@ fn entry(id: usize, name: impl Into<String>, kind: FileKind) -> SourceEntry {
         stamp: FileStamp::default(),
         mode: None,
         target: None,
+        unallocated: false,
+        path: None,
         identity: None,
         error: None,
     }

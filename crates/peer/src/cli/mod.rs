@@ -5,8 +5,10 @@ mod connect;
 mod connection_events;
 mod embedded_relay;
 pub mod interrupt;
+pub mod open_question;
 mod options;
 pub mod prompt;
+mod repeats;
 mod reporter;
 mod settings;
 

@@ -2,13 +2,13 @@ use std::ffi::OsString;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::error::ErrorKind;
-use clap::{Parser, ValueEnum};
+use clap::{CommandFactory, Parser, ValueEnum};
 use serde::de::{DeserializeOwned, IntoDeserializer, value};
 use skybridge_base::{Failure, FailureCode, Result, text};
 use skybridge_endpoint::{HandshakePadding, Padding, Path};
 use skybridge_handshake::Mode;
 
-use super::PROGRAM;
+use super::{PROGRAM, repeats};
 use crate::commands::Command;
 
 /// Send files and share a desktop, peer to peer, with post-quantum security.
@@ -118,7 +118,13 @@ where
 impl Arguments {
     /// `None` if `--help` or `--version` has been answered.
     pub fn read() -> Result<Option<Self>> {
-        let error = match Self::try_parse() {
+        let args: Vec<_> = std::env::args_os().collect();
+        if let Some(flag) = repeats::find(&Self::command(), &args) {
+            let message =
+                format!("--{flag} is given twice, and takes one value. See {PROGRAM} --help.");
+            return Err(Failure::new(FailureCode::Usage, message));
+        }
+        let error = match Self::try_parse_from(args) {
             Ok(arguments) => return Ok(Some(arguments)),
             Err(error) => error,
         };
@@ -157,8 +163,6 @@ fn sentences(message: &str) -> String {
 
 #[cfg(test)]
 mod tests {
-    use clap::CommandFactory;
-
     use super::*;
 
     #[test]

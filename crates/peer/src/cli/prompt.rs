@@ -7,7 +7,7 @@ use std::time::Duration;
 use skybridge_base::{Failure, FailureCode, Result};
 use tokio::sync::{Mutex, mpsc};
 
-use super::{Reporter, interrupt};
+use super::{Reporter, interrupt, open_question};
 
 const MAX_ANSWER: u64 = 4096;
 const PIPED_ANSWER_WAIT: Duration = Duration::from_secs(3);
@@ -26,6 +26,8 @@ static LINES: LazyLock<Mutex<mpsc::Receiver<String>>> = LazyLock::new(|| {
 fn read_line() -> Option<String> {
     let mut line = Vec::new();
     let length = std::io::stdin().lock().take(MAX_ANSWER).read_until(b'\n', &mut line).ok()?;
+    // The terminal has ended the line.
+    open_question::set(None);
     (length > 0).then(|| String::from_utf8_lossy(&line).trim().into())
 }
 
@@ -39,6 +41,7 @@ pub async fn ask(reporter: &Reporter, question: &str) -> Result<String> {
     // What was typed before the question was shown is no answer to it.
     while has_terminal() && lines.try_recv().is_ok() {}
     reporter.question(question);
+    open_question::set(has_terminal().then_some(question));
     let open_line = OpenLine;
     let line = lines.recv().await.ok_or_else(|| {
         let message = "There is nobody to ask, as standard input has ended. Use --yes to agree.";
@@ -53,6 +56,7 @@ struct OpenLine;
 
 impl Drop for OpenLine {
     fn drop(&mut self) {
+        open_question::set(None);
         if has_terminal() {
             let _ = console::Term::stderr().write_line("");
         }

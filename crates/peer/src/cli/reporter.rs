@@ -10,6 +10,8 @@ use serde::Serialize;
 use serde_json::json;
 use skybridge_base::Failure;
 
+use super::open_question;
+
 /// Everything that the command line prints, for people or, with `--json`, for programs.
 #[derive(Clone)]
 pub struct Reporter {
@@ -64,7 +66,7 @@ impl Reporter {
             && let Ok(line) =
                 serde_json::to_string(&Event { event, device: self.device.as_deref(), fields })
         {
-            write(self.results(), &(inert_json(&line) + "\n"));
+            write_lines(self.results(), &(inert_json(&line) + "\n"));
         }
     }
 
@@ -81,7 +83,9 @@ impl Reporter {
     /// Leaves the cursor after `text`, where the answer is typed.
     pub fn question(&self, text: &str) {
         if std::io::stdin().is_terminal() {
-            write(Term::stderr(), &format!("{text} "));
+            open_question::set(None);
+            write_lines(Term::stderr(), &format!("{text} "));
+            open_question::set(Some(""));
         } else {
             self.status(text);
         }
@@ -92,13 +96,13 @@ impl Reporter {
         self.status(&format!("{} {message}", style("Warning:").for_stderr().yellow()));
     }
 
-    /// Takes no lock of ours, as it also reports a panic.
+    /// Takes no lock of the bars, as it also reports a panic.
     pub fn error(&self, failure: &Failure) {
         let failure = &skybridge_settings::for_command_line(failure);
         self.event("error", failure);
         if !self.json {
             let label = style("Error:").for_stderr().red();
-            write(Term::stderr(), &self.whole_line(&format!("{label} {failure}")));
+            write_lines(Term::stderr(), &self.whole_line(&format!("{label} {failure}")));
         }
     }
 
@@ -117,21 +121,28 @@ impl Reporter {
 
     fn line(&self, stream: Term, text: &str) {
         if !self.json {
-            self.bars.suspend(|| write(stream, &self.whole_line(text)));
+            self.bars.suspend(|| write_lines(stream, &self.whole_line(text)));
         }
     }
 
     fn whole_line(&self, text: &str) -> String {
+        self.labelled(text) + "\n"
+    }
+
+    /// With the name of the device that it is about, if there are several.
+    pub fn labelled(&self, text: &str) -> String {
         match &self.device {
-            Some(device) => format!("[{device}] {text}\n"),
-            None => format!("{text}\n"),
+            Some(device) => format!("[{device}] {text}"),
+            None => text.into(),
         }
     }
 }
 
 /// A reader that stops reading, such as `head`, is no reason to end a transfer.
-fn write(mut stream: Term, text: &str) {
-    let _ = stream.write_all(text.as_bytes());
+fn write_lines(mut stream: Term, text: &str) {
+    let is_on_screen = stream.is_term();
+    let mut write = || drop(stream.write_all(text.as_bytes()));
+    if is_on_screen { open_question::step_aside(write) } else { write() }
 }
 
 /// JSON leaves these characters bare, and a terminal would act on them.

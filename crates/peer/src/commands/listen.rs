@@ -18,7 +18,8 @@ Examples:
   skybridge-peer devices allow laptop files
   skybridge-peer listen --out ~/Inbox   (on the laptop: send --to NAME FILE)
 
-Nothing is overwritten: a name that exists is kept beside the new one.";
+Nothing is overwritten: a name that exists is kept beside the new one.
+A text is printed, and saved as text.txt.";
 
 /// Stay up and take files from paired devices that hold the files grant
 #[derive(clap::Args)]
@@ -55,7 +56,7 @@ pub async fn run(args: Args, context: &Context) -> Result<()> {
         ignore_free_space,
         limit,
     };
-    let receipt = Receipt { save: &save, yes: true, stdout: false };
+    let receipt = Receipt { save: &save, yes: true, stdout: false, saves_text: true };
     receipt.check_destination()?;
     let mut switchboard = Switchboard::new(context, Purpose::Receive).await?;
 

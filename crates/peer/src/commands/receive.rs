@@ -50,7 +50,8 @@ pub async fn run(args: Args, context: &Context) -> Result<()> {
             "Give either a code or --new-code, not both.",
         ));
     }
-    let receipt = Receipt { save: &args.save, yes: args.yes, stdout: args.stdout };
+    let receipt =
+        Receipt { save: &args.save, yes: args.yes, stdout: args.stdout, saves_text: false };
     receipt.check_destination()?;
     let code = match args.code.join(" ") {
         _ if args.new_code => None,

@@ -2,13 +2,13 @@ use std::collections::HashSet;
 use std::ffi::OsStr;
 use std::fs::Metadata;
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 
 use skybridge_base::{Failure, FailureCode, Result};
-use skybridge_transfer::{FileKind, ReadResult, SourceEntry, SourceRange};
+use skybridge_transfer::{Fetched, FileKind, ReadResult, SourceEntry, SourceRange};
 
 use super::errors::{is_absent, reason, shown};
-use super::metadata::{identity_of, kind_of, link_target, mode_of, stamp_of};
+use super::metadata::{identity_of, kind_of, mode_of, stamp_of};
 use super::reader::{FileRange, RangeReader};
 use super::source::{Source, bare_entry};
 use super::traits::check_readable;
@@ -59,6 +59,7 @@ impl DiskSource {
         let id = self.places.len() as u32;
         let mut entry = bare_entry(id, name.to_string_lossy().into(), FileKind::Special);
         entry.raw_name = name.to_str().is_none().then(|| name.as_encoded_bytes().into());
+        entry.path = parent.is_none().then(|| system::to_bytes(path));
         let examined = examine(path, follow_links, &mut entry);
         entry.error = examined.as_ref().err().map(reason);
         let name = if parent.is_some() { name } else { path.as_os_str() };
@@ -101,6 +102,22 @@ impl Source for DiskSource {
         let ranges = ranges.iter().map(locate).collect();
         self.reader.read(ranges)
     }
+
+    fn fetch(&self, path: &[u8], limit: u32) -> Fetched {
+        fetch(&system::from_bytes(path), limit).unwrap_or_else(|error| Fetched {
+            error: (!is_absent(&error)).then(|| reason(&error)),
+            ..Fetched::default()
+        })
+    }
+}
+
+fn fetch(path: &Path, limit: u32) -> io::Result<Fetched> {
+    let (real, metadata) = (path.canonicalize()?, path.metadata()?);
+    if metadata.len() > limit.into() {
+        return Err(io::ErrorKind::FileTooLarge.into());
+    }
+    let content = if metadata.is_file() { std::fs::read(path)? } else { Vec::new() };
+    Ok(Fetched { real_path: Some(system::to_bytes(&real)), content, error: None })
 }
 
 /// Fills in `entry`, and says whether it stands for what a link points to.
@@ -112,12 +129,15 @@ fn examine(path: &Path, follow_links: bool, entry: &mut SourceEntry) -> io::Resu
     entry.stamp = stamp_of(metadata);
     entry.mode = mode_of(metadata);
     match entry.kind {
-        FileKind::Link => entry.target = Some(link_target(path)?),
-        FileKind::Folder if follow_links => {
-            let real_path = || Some(path.canonicalize().ok()?.to_string_lossy().into());
-            entry.identity = identity_of(metadata).or_else(real_path);
+        FileKind::File => entry.unallocated = system::is_unallocated(metadata),
+        FileKind::Link => {
+            entry.target = path.read_link()?.to_str().map(|to| to.replace(MAIN_SEPARATOR, "/"));
         }
         _ => {}
+    }
+    if entry.path.is_some() || (follow_links && entry.kind == FileKind::Folder) {
+        let real_path = || Some(path.canonicalize().ok()?.to_string_lossy().into());
+        entry.identity = identity_of(metadata).or_else(real_path);
     }
     Ok(pointed_to.is_some())
 }
@@ -146,4 +166,44 @@ fn resolve(path: &Path) -> Result<PathBuf> {
             Failure::new(FailureCode::Storage, format!("Cannot send {path}: {}.", reason(&error)))
         }
     })
+}
+
+#[cfg(unix)]
+mod system {
+    use std::os::unix::ffi::OsStrExt;
+    use std::os::unix::fs::MetadataExt;
+
+    use super::*;
+
+    /// Elsewhere such a file is in the cloud, and a look at it would download it.
+    pub fn is_unallocated(metadata: &Metadata) -> bool {
+        cfg!(target_os = "linux") && metadata.blocks() == 0
+    }
+
+    pub fn to_bytes(path: &Path) -> Vec<u8> {
+        path.as_os_str().as_bytes().into()
+    }
+
+    pub fn from_bytes(path: &[u8]) -> PathBuf {
+        OsStr::from_bytes(path).into()
+    }
+}
+
+#[cfg(windows)]
+mod system {
+    use super::*;
+
+    pub fn is_unallocated(_: &Metadata) -> bool {
+        false
+    }
+
+    /// As git writes it. After `\\?\`, a slash would not part two names.
+    pub fn to_bytes(path: &Path) -> Vec<u8> {
+        let path = path.to_string_lossy().replace('\\', "/").replacen("//?/UNC/", "//", 1);
+        path.trim_start_matches("//?/").into()
+    }
+
+    pub fn from_bytes(path: &[u8]) -> PathBuf {
+        String::from_utf8_lossy(path).into_owned().into()
+    }
 }

@@ -2,7 +2,7 @@
 
 use std::io::{self, Read};
 
-use skybridge_transfer::{FileKind, FileStamp, ReadPart, ReadResult};
+use skybridge_transfer::{Fetched, FileKind, FileStamp, ReadPart, ReadResult};
 use skybridge_transfer::{SenderInput, SourceEntry, SourceRange};
 
 use super::errors::reason;
@@ -19,11 +19,17 @@ pub trait Source: Send {
     ) -> io::Result<()>;
 
     fn read(&mut self, ranges: &[SourceRange]) -> ReadResult;
+
+    /// What is at an absolute path. Asked only of a source that gives its entries a `path`.
+    fn fetch(&self, _path: &[u8], _limit: u32) -> Fetched {
+        Fetched::default()
+    }
 }
 
 enum Request {
     List { folder: Option<u32>, follow_links: bool },
     Read(Vec<SourceRange>),
+    Fetch { path: Vec<u8>, limit: u32 },
 }
 
 pub struct SourceThread(Worker<Request, SenderInput>);
@@ -37,6 +43,9 @@ impl SourceThread {
                 reply(SenderInput::Listed { error: error.as_ref().map(reason) });
             }
             Request::Read(ranges) => reply(SenderInput::Read { result: source.read(&ranges) }),
+            Request::Fetch { path, limit } => {
+                reply(SenderInput::Fetched { file: source.fetch(&path, limit) });
+            }
         }))
     }
 
@@ -46,6 +55,10 @@ impl SourceThread {
 
     pub fn read(&self, ranges: Vec<SourceRange>) {
         self.0.request(Request::Read(ranges));
+    }
+
+    pub fn fetch(&self, path: Vec<u8>, limit: u32) {
+        self.0.request(Request::Fetch { path, limit });
     }
 
     /// Cancel-safe.
@@ -64,6 +77,8 @@ pub fn bare_entry(id: u32, name: String, kind: FileKind) -> SourceEntry {
         stamp: FileStamp::default(),
         mode: None,
         target: None,
+        unallocated: false,
+        path: None,
         identity: None,
         error: None,
     }
@@ -72,12 +87,13 @@ pub fn bare_entry(id: u32, name: String, kind: FileKind) -> SourceEntry {
 /// Offers standard input as one file. Nothing is read until the offer is accepted.
 pub struct StdinSource {
     name: String,
+    input: Box<dyn Read + Send>,
     buffer: Vec<u8>,
 }
 
 impl StdinSource {
-    pub fn new(name: String) -> Self {
-        Self { name, buffer: Vec::new() }
+    pub fn new(name: String, input: impl Read + Send + 'static) -> Self {
+        Self { name, input: Box::new(input), buffer: Vec::new() }
     }
 }
 
@@ -91,7 +107,7 @@ impl Source for StdinSource {
     fn read(&mut self, ranges: &[SourceRange]) -> ReadResult {
         self.buffer.resize(ranges.first().map_or(0, |range| range.length as usize), 0);
         let (length, part) = loop {
-            match io::stdin().read(&mut self.buffer) {
+            match self.input.read(&mut self.buffer) {
                 Ok(length) => {
                     break (length, ReadPart { length: length as u32, ..Default::default() });
                 }

@@ -31,6 +31,7 @@ pub fn show_offer(offer: &Offer, is_asked: bool, view: &TransferView) {
     let most = if is_asked { offer.items.len() } else { MOST_NAMES_SHOWN };
     let mut fields = json!(offer);
     fields["sender"] = json!(peer_name);
+    fields["fingerprint"] = json!(view.fingerprint);
     reporter.event("offer", fields);
 
     let ending = if offer.items.is_empty() { "." } else { ":" };
@@ -43,6 +44,7 @@ pub fn show_offer(offer: &Offer, is_asked: bool, view: &TransferView) {
         text += &format!("\n  and {}", units::count(rest as u64, "other"));
     }
     reporter.status(&text);
+    reporter.status(&view.fingerprint_line());
 }
 
 /// `None` declines.

@@ -1,5 +1,7 @@
 //! What the command line names for sending.
 
+use std::env;
+use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -9,7 +11,7 @@ use skybridge_transfer::limits::MAX_PATTERN_FILE_BYTES;
 use skybridge_transfer::{LinkPolicy, PatternFile, SenderConfig, parse_rate};
 
 use crate::cli::by_name;
-use crate::files::{DiskSource, Source, StdinSource, errors};
+use crate::files::{DiskSource, Source, StdinSource, errors, fan_out};
 
 #[derive(clap::Args)]
 pub struct ContentOptions {
@@ -32,14 +34,14 @@ pub struct ContentOptions {
     #[arg(long, value_name = "FILE")]
     exclude_from: Vec<PathBuf>,
 
-    /// Obey the .gitignore files in the folders, and leave out .git
+    /// Leave out what git ignores, and .git
     #[arg(long)]
     gitignore: bool,
 
     /// Links in a folder: keep those that stay inside it, follow all, or skip all
-    #[arg(long, value_name = "POLICY", default_value = "keep")]
+    #[arg(long, value_name = "POLICY")]
     #[arg(value_parser = by_name::<LinkPolicy>(&["keep", "follow", "skip"]))]
-    links: LinkPolicy,
+    links: Option<LinkPolicy>,
 
     /// The most bytes a second, such as 500k or 10M
     #[arg(long, value_name = "RATE", value_parser = parse_rate)]
@@ -61,26 +63,36 @@ impl ContentOptions {
     }
 
     /// Fails for a mistake in the arguments, before anything is connected.
-    pub fn choose(self) -> Result<Content> {
+    /// Gives the content once for each of `recipients`, who share the limit on the rate.
+    pub fn choose(self, recipients: usize) -> Result<Vec<Content>> {
         if let Some(message) = self.mistake() {
             return Err(Failure::new(FailureCode::Usage, message));
         }
-        let source: Box<dyn Source> = if self.names_stdin() {
-            Box::new(StdinSource::new(self.name.unwrap_or_else(|| "stdin".into())))
-        } else {
-            Box::new(DiskSource::new(&self.paths)?)
-        };
+        let sources = self.sources(recipients)?;
         let exclude_files = self.exclude_from.iter().map(|path| read_pattern_file(path));
         let config = SenderConfig {
             text: self.text,
             exclude: self.exclude,
             exclude_files: exclude_files.collect::<Result<_>>()?,
             gitignore: self.gitignore,
+            environment: git_variables().map(Into::into).collect(),
             links: self.links,
             no_compression: self.no_compress,
-            bytes_per_second: self.limit,
+            bytes_per_second: self.limit.map(|limit| limit.div_ceil(recipients as u64)),
         };
-        Ok(Content { config, source })
+        Ok(sources.into_iter().map(|source| Content { config: config.clone(), source }).collect())
+    }
+
+    fn sources(&self, count: usize) -> Result<Vec<Box<dyn Source>>> {
+        if !self.names_stdin() {
+            return (0..count).map(|_| Ok(Box::new(DiskSource::new(&self.paths)?) as _)).collect();
+        }
+        let name = || self.name.clone().unwrap_or_else(|| "stdin".into());
+        if count == 1 {
+            return Ok(vec![Box::new(StdinSource::new(name(), io::stdin()))]);
+        }
+        let branches = fan_out(io::stdin(), count).into_iter();
+        Ok(branches.map(|branch| Box::new(StdinSource::new(name(), branch)) as _).collect())
     }
 
     fn mistake(&self) -> Option<&'static str> {
@@ -96,6 +108,18 @@ impl ContentOptions {
             None
         }
     }
+}
+
+/// Each as `NAME=value`.
+fn git_variables() -> impl Iterator<Item = Vec<u8>> {
+    let home = env::home_dir().map(|home| ("HOME".into(), home.into_os_string()));
+    let others = env::vars_os().filter(|(name, _)| {
+        name == "XDG_CONFIG_HOME" || name.as_encoded_bytes().starts_with(b"GIT_CONFIG_")
+    });
+    let pair = |(name, value): (OsString, OsString)| {
+        [name.as_encoded_bytes(), b"=", value.as_encoded_bytes()].concat()
+    };
+    others.chain(home).map(pair)
 }
 
 /// Reads one byte past the limit, so that the core is the one to refuse a longer file.

@@ -10,7 +10,7 @@ mod units;
 mod view;
 
 pub use consent::show_offer;
-pub use content::ContentOptions;
+pub use content::{Content, ContentOptions};
 pub use receiving::{Receipt, SaveOptions, Turn, receive_in_turn, receive_offer};
 pub use sending::send_content;
 pub use view::TransferView;

@@ -35,7 +35,7 @@ impl Progress {
         let mut fields = describe(progress, self.rate(now, progress.transferred_bytes));
         fields.push(format!("over {}", path_name(path)));
         if let Some(bar) = &self.bar {
-            bar.set_message(fields.join("  "));
+            bar.set_message(reporter.labelled(&fields.join("  ")));
             bar.update(|state| {
                 state.set_len(progress.total.unwrap_or_default());
                 state.set_pos(progress.bytes);

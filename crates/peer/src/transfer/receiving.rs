@@ -13,7 +13,7 @@ use skybridge_transfer::{ReceiverConfig, ReceiverInput, ReceiverOutput, parse_ra
 use super::consent::{OnConflict, get_consent, show_offer};
 use super::view::TransferView;
 use crate::cli::{Connection, Reporter};
-use crate::files::{StoreThreads, errors, folder_traits, print_text};
+use crate::files::{StoreThreads, errors, folder_traits, print_text, save_text};
 
 /// The flags that say where and how to save.
 #[derive(Clone, clap::Args)]
@@ -46,6 +46,8 @@ pub struct Receipt<'a> {
     /// Accepts without asking.
     pub yes: bool,
     pub stdout: bool,
+    /// Nobody may be there to read a text, so it is saved in the folder too.
+    pub saves_text: bool,
 }
 
 impl<'a> Receipt<'a> {
@@ -212,8 +214,15 @@ async fn deliver(
     receipt: Receipt<'_>,
     reporter: Reporter,
 ) -> Result<ReceiverInput> {
+    let mut fields = json!({ "text": text });
+    if receipt.saves_text {
+        let name = save_text(receipt.folder().into(), text.clone()).await?;
+        reporter
+            .status(&format!("Saved the text as {name} in {}.", errors::shown(receipt.folder())));
+        fields["file"] = json!(name);
+    }
     if reporter.is_json() && !receipt.stdout {
-        reporter.event("text", json!({ "text": text }));
+        reporter.event("text", fields);
     } else {
         print_text(text, printable).await?;
     }

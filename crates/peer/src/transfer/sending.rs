@@ -35,6 +35,7 @@ pub async fn send_content(
             Output::Sender { output } => match output {
                 SenderOutput::List { folder, follow_links } => source.list(folder, follow_links),
                 SenderOutput::Read { ranges } => source.read(ranges),
+                SenderOutput::Fetch { path, limit } => source.fetch(path, limit),
                 SenderOutput::Ready { offer } => {
                     if offer.kind == OfferKind::Stream && prompt::has_terminal() {
                         view.shows_bar = false;
@@ -45,6 +46,7 @@ pub async fn send_content(
                 }
                 SenderOutput::Offered => {
                     reporter.event("offered", ());
+                    reporter.status(&view.fingerprint_line());
                     reporter.status(&format!("Waiting for {} to accept.", view.peer_name));
                 }
                 SenderOutput::Accepted => reporter.event("accepted", ()),

@@ -15,9 +15,11 @@ const MOST_NOTICES_OF_A_KIND: u32 = 50;
 pub struct TransferView {
     pub reporter: Reporter,
     pub peer_name: String,
+    /// The other side shows the same one.
+    pub fingerprint: String,
     /// Turned off while the payload itself is typed or shown on the terminal.
     pub shows_bar: bool,
-    copies_code: bool,
+    copies_link: bool,
     path: Path,
     progress: Option<Progress>,
     /// By [`NoticeKind`].
@@ -25,12 +27,13 @@ pub struct TransferView {
 }
 
 impl TransferView {
-    pub fn new(reporter: &Reporter, copies_code: bool) -> Self {
+    pub fn new(reporter: &Reporter, copies_link: bool) -> Self {
         Self {
             reporter: reporter.clone(),
             peer_name: "the other side".into(),
+            fingerprint: String::new(),
             shows_bar: true,
-            copies_code: copies_code && reporter.is_terminal(),
+            copies_link: copies_link && reporter.is_terminal(),
             path: Path::Relay,
             progress: None,
             notices: [0; 4],
@@ -41,18 +44,23 @@ impl TransferView {
         match event {
             ConnectionEvent::Connected { info } => {
                 (self.peer_name, self.path) = (info.peer_name, info.path);
+                self.fingerprint = info.fingerprint;
             }
             ConnectionEvent::Path { path } => self.path = path,
-            ConnectionEvent::Code { code, .. } if self.copies_code => {
+            ConnectionEvent::Code { link, .. } if self.copies_link => {
                 let reporter = self.reporter.clone();
                 tokio::task::spawn_local(async move {
-                    if clipboard::copy(&code).await {
-                        reporter.status("The code is on the clipboard.");
+                    if clipboard::copy(&link).await {
+                        reporter.status("The link is on the clipboard.");
                     }
                 });
             }
             _ => {}
         }
+    }
+
+    pub fn fingerprint_line(&self) -> String {
+        format!("Fingerprint: {}. The other side shows the same one.", self.fingerprint)
     }
 
     pub fn on_progress(&mut self, progress: TransferProgress) {

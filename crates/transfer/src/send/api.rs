@@ -16,9 +16,14 @@ pub struct SenderConfig {
     pub exclude: Vec<String>,
     /// Files of such patterns.
     pub exclude_files: Vec<PatternFile>,
-    /// Obeys the `.gitignore` files inside the folders, and leaves out `.git`.
+    /// Leaves out what git ignores, and `.git`.
     pub gitignore: bool,
-    pub links: LinkPolicy,
+    /// The variables by which git finds its settings, each as `NAME=value`: `HOME`,
+    /// `XDG_CONFIG_HOME`, and those that begin with `GIT_CONFIG_`.
+    #[cfg_attr(feature = "typescript", tsify(type = "Uint8Array[]"))]
+    pub environment: Vec<serde_bytes::ByteBuf>,
+    /// Unless the user chose, every link is offered, and the receiver settles what becomes of it.
+    pub links: Option<LinkPolicy>,
     pub no_compression: bool,
     pub bytes_per_second: Option<u64>,
 }
@@ -35,12 +40,11 @@ pub struct PatternFile {
 }
 
 /// What becomes of the symbolic links inside a folder.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 #[serde(rename_all = "camelCase")]
 pub enum LinkPolicy {
     /// A link that stays inside the folder is sent as a link. Any other is skipped.
-    #[default]
     Keep,
     /// What the link points to is sent in its place.
     Follow,
@@ -64,14 +68,38 @@ pub struct SourceEntry {
     /// Unix permission bits.
     #[serde(default)]
     pub mode: Option<u32>,
-    /// Where a link points.
+    /// Takes no room on disk, like a file in `/proc`, whose listed size is not its length.
+    #[serde(default)]
+    pub unallocated: bool,
+    /// For what the user chose, if it is on a disk: its absolute path, with `/` between names.
+    #[serde(default, with = "serde_bytes")]
+    #[cfg_attr(feature = "typescript", tsify(type = "Uint8Array"))]
+    pub path: Option<Vec<u8>>,
+    /// Where a link points, if that is UTF-8.
     #[serde(default)]
     pub target: Option<String>,
-    /// Equal for two names of one folder, such as device and inode. Needed to follow links.
+    /// Equal for two names of one thing, such as device and inode. Given for what the user chose,
+    /// and for every folder if links are followed.
     #[serde(default)]
     pub identity: Option<String>,
     /// Why it could not be examined.
     #[serde(default)]
+    pub error: Option<String>,
+}
+
+/// What is at a path. Every field is empty if nothing is.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
+#[serde(default, rename_all = "camelCase")]
+pub struct Fetched {
+    /// The path with every link resolved, and `/` between names.
+    #[serde(with = "serde_bytes")]
+    #[cfg_attr(feature = "typescript", tsify(type = "Uint8Array"))]
+    pub real_path: Option<Vec<u8>>,
+    /// Only of a regular file.
+    #[serde(with = "serde_bytes")]
+    #[cfg_attr(feature = "typescript", tsify(type = "Uint8Array"))]
+    pub content: Vec<u8>,
     pub error: Option<String>,
 }
 
@@ -97,6 +125,8 @@ pub enum SenderInput {
     },
     /// Answers the oldest unanswered `Read`.
     Read { result: ReadResult },
+    /// Answers `Fetch`.
+    Fetched { file: Fetched },
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -112,6 +142,14 @@ pub enum SenderOutput {
     /// Several may be outstanding. They are answered in order.
     Read {
         ranges: Vec<SourceRange>,
+    },
+    /// Asks for one of git's files, which is never sent. One that is larger than `limit` is an
+    /// error. Only a source that gives its entries a `path` is asked.
+    Fetch {
+        #[serde(with = "serde_bytes")]
+        #[cfg_attr(feature = "typescript", tsify(type = "Uint8Array"))]
+        path: Vec<u8>,
+        limit: u32,
     },
     /// Everything is listed and within the limits: the time to show the code.
     Ready {

@@ -1,25 +1,30 @@
-//! Decides which names a sender passes over without a word.
+//! Decides which names a sender passes over.
 
-use std::rc::Rc;
+mod config;
+mod files;
+mod git;
+mod index;
 
 use skybridge_base::Result;
 
+pub use self::files::{Halt, MAX_FETCH_BYTES};
+pub use self::git::{GITIGNORE, Git, Place};
 use super::patterns::Patterns;
-use crate::SenderConfig;
+use crate::{FileKind, SenderConfig, SourceEntry};
 
-/// The `.gitignore` files that hold in a folder, nearest first.
 #[derive(Debug)]
-pub struct Scope {
-    pub patterns: Patterns,
-    /// How many names lead to the folder that holds this file.
-    pub depth: usize,
-    pub outer: Option<Rc<Scope>>,
-}
-
-#[derive(Debug, Default)]
 pub struct Filter {
     exclude: Patterns,
-    pub gitignore: bool,
+    /// Set if git's rules hold.
+    pub git: Option<Git>,
+}
+
+#[derive(Debug)]
+pub enum Verdict {
+    /// With the place of a folder, if git's rules hold.
+    Send(Option<Place>),
+    Excluded,
+    IgnoredByGit,
 }
 
 impl Filter {
@@ -31,33 +36,42 @@ impl Filter {
         for pattern in &config.exclude {
             exclude.add(pattern, || "In the names to exclude".to_owned())?;
         }
-        Ok(Self { exclude, gitignore: config.gitignore })
+        Ok(Self { exclude, git: config.gitignore.then(|| Git::new(&config.environment)) })
     }
 
-    /// `folder` holds the names that lead to `name`, beginning with a top-level one.
-    pub fn excludes(
-        &self,
+    /// `folder` holds the names that lead to `entry`, beginning with a top-level one.
+    pub fn judge(
+        &mut self,
         folder: &[&str],
-        name: &str,
-        is_folder: bool,
-        scope: Option<&Scope>,
-    ) -> bool {
-        if self.gitignore && name == ".git" && !folder.is_empty() {
-            return true;
+        place: Option<&Place>,
+        entry: &SourceEntry,
+    ) -> Result<Verdict, Halt> {
+        let is_folder = entry.kind == FileKind::Folder;
+        let by_user = self.by_user(folder, &entry.name, is_folder);
+        if by_user == Some(true) {
+            return Ok(Verdict::Excluded);
         }
-        if self.exclude.is_empty() && scope.is_none() {
-            return false;
-        }
-        let path: Vec<Vec<char>> =
-            folder.iter().chain([&name]).map(|name| name.chars().collect()).collect();
-        // People write both `build/cache` and `project/build/cache`.
-        let inside = &path[usize::from(!folder.is_empty())..];
-        let by_user =
-            [inside, &path].into_iter().find_map(|path| self.exclude.excludes(path, is_folder));
-        let by_git = || {
-            let mut scopes = std::iter::successors(scope, |scope| scope.outer.as_deref());
-            scopes.find_map(|scope| scope.patterns.excludes(&path[scope.depth..], is_folder))
+        let Some(git) = &mut self.git else { return Ok(Verdict::Send(None)) };
+        let name = entry.raw_name.as_deref().unwrap_or(entry.name.as_bytes());
+        let mut place = match place {
+            Some(place) => place.child(name, is_folder),
+            None => git.place_of_chosen(entry.path.as_deref(), is_folder)?,
         };
-        by_user.or_else(by_git).unwrap_or(false)
+        place.is_ignored &= by_user.is_none();
+        if place.is_left_out() {
+            return Ok(Verdict::IgnoredByGit);
+        }
+        Ok(Verdict::Send(is_folder.then_some(place)))
+    }
+
+    fn by_user(&self, folder: &[&str], name: &str, is_folder: bool) -> Option<bool> {
+        if self.exclude.is_empty() {
+            return None;
+        }
+        let path = [folder, &[name]].concat().join("/");
+        // People write both `build/cache` and `project/build/cache`.
+        let inside = &path[folder.first().map_or(0, |top| top.len() + 1)..];
+        let excludes = |path: &str| self.exclude.excludes(path.as_bytes(), is_folder, false);
+        excludes(inside).or_else(|| excludes(&path))
     }
 }

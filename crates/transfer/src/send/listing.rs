@@ -1,13 +1,15 @@
 //! Walks what the user chose, one folder at a time, and builds the manifest.
 
+mod lengths;
+
 use std::collections::{BTreeMap, VecDeque};
 use std::mem;
-use std::rc::Rc;
 
 use skybridge_base::text::excerpt;
 use skybridge_base::{Failure, FailureCode, Result};
 
-use super::filter::{Filter, Scope};
+use self::lengths::Lengths;
+use super::filter::{Filter, GITIGNORE, Halt, MAX_FETCH_BYTES, Place, Verdict};
 use super::patterns::Patterns;
 use crate::limits::{self, MAX_PATTERN_FILE_BYTES};
 use crate::manifest::Manifest;
@@ -18,13 +20,12 @@ use crate::{
     SenderOutput, SourceEntry, SourceRange, names, unexpected,
 };
 
-const GITIGNORE: &str = ".gitignore";
-
 /// The manifest, and for each of its entries what only the sender knows.
 #[derive(Debug, Default)]
 pub struct Catalogue {
     pub manifest: Manifest,
     pub origins: Vec<Origin>,
+    pub lengths: Lengths,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -37,16 +38,26 @@ pub struct Origin {
 struct Folder {
     /// `None` for the user's choice.
     index: Option<u32>,
-    scope: Option<Rc<Scope>>,
+    /// Set if git's rules hold.
+    place: Option<Place>,
 }
 
 #[derive(Debug)]
 pub struct Listing {
     catalogue: Catalogue,
     filter: Filter,
-    links: LinkPolicy,
+    links: Option<LinkPolicy>,
     current: Folder,
+    /// What the current folder holds, until the filter has seen it.
     found: Vec<SourceEntry>,
+    /// Its `.gitignore`, until it is known to which repository that belongs.
+    own_patterns: Option<Patterns>,
+    is_entered: bool,
+    /// What has passed the filter, and the places of the folders among that.
+    kept: Vec<SourceEntry>,
+    places: BTreeMap<u32, Place>,
+    /// The path that the host has been asked for.
+    fetching: Vec<u8>,
     waiting: VecDeque<Folder>,
     identities: BTreeMap<u32, String>,
 }
@@ -68,6 +79,11 @@ impl Listing {
             links: config.links,
             current: Folder::default(),
             found: Vec::new(),
+            own_patterns: None,
+            is_entered: false,
+            kept: Vec::new(),
+            places: BTreeMap::new(),
+            fetching: Vec::new(),
             waiting: VecDeque::new(),
             identities: BTreeMap::new(),
         };
@@ -83,39 +99,93 @@ impl Listing {
             }
             SenderInput::Listed { error: Some(error) } => self.give_up_folder(&error, tally)?,
             SenderInput::Listed { error: None } => {
+                // One order on every run gives the same renames on every run. The last comes first.
+                self.found.sort_unstable_by(|b, a| {
+                    (&a.name, &a.raw_name, a.id).cmp(&(&b.name, &b.raw_name, b.id))
+                });
                 if let Some(range) = self.gitignore() {
                     return Ok(Next::Request(SenderOutput::Read { ranges: vec![range] }));
                 }
             }
-            SenderInput::Read { result } => self.enter_scope(&result)?,
+            SenderInput::Read { result } if self.catalogue.lengths.is_checking() => {
+                self.catalogue.lengths.take_check(&result, &mut self.kept)?;
+            }
+            SenderInput::Read { result } => self.take_gitignore(&result)?,
+            SenderInput::Fetched { file } => {
+                let git = self.filter.git.as_mut().ok_or_else(|| unexpected("a file of git's"))?;
+                git.learn(mem::take(&mut self.fetching), file);
+            }
         }
-        self.add_found(tally)?;
+        match self.enter().and_then(|()| self.filter_found(tally)) {
+            Ok(()) => {}
+            Err(Halt::Failed(failure)) => return Err(failure),
+            Err(Halt::Fetch(path)) => {
+                self.fetching.clone_from(&path);
+                return Ok(Next::Request(SenderOutput::Fetch { path, limit: MAX_FETCH_BYTES }));
+            }
+        }
+        if let Some(ranges) = self.catalogue.lengths.next_check(&self.kept) {
+            return Ok(Next::Request(SenderOutput::Read { ranges }));
+        }
+        self.add_kept(tally)?;
         self.next_folder()
     }
 
     fn gitignore(&self) -> Option<SourceRange> {
         let is_gitignore =
             |entry: &&SourceEntry| entry.name == GITIGNORE && entry.kind == FileKind::File;
-        if !self.filter.gitignore || self.current.index.is_none() {
-            return None;
-        }
+        self.current.place.as_ref()?;
         let file = self.found.iter().find(is_gitignore)?;
         let length = file.stamp.size.min(MAX_PATTERN_FILE_BYTES as u64 + 1) as u32;
         Some(SourceRange { id: file.id, offset: 0, length })
     }
 
     /// Going on without the patterns could send the very secrets that they keep out.
-    fn enter_scope(&mut self, result: &ReadResult) -> Result<()> {
+    fn take_gitignore(&mut self, result: &ReadResult) -> Result<()> {
         let folder = self.catalogue.manifest.names(self.current.index);
         let path = format!("{}/{GITIGNORE}", folder.join("/"));
         let part = result.parts.first().ok_or_else(|| unexpected("an empty read"))?;
         if let Some(error) = &part.error {
             return Err(cannot_send(&path, error));
         }
-        let mut patterns = Patterns::default();
-        patterns.add_file(&path, &result.data)?;
-        let outer = self.current.scope.take();
-        self.current.scope = Some(Rc::new(Scope { patterns, depth: folder.len(), outer }));
+        self.own_patterns = Some(Patterns::of_git(&path, &result.data)?);
+        Ok(())
+    }
+
+    /// Settles which of git's rules hold in the current folder.
+    fn enter(&mut self) -> Result<(), Halt> {
+        if !self.is_entered
+            && let (Some(git), Some(place)) = (&mut self.filter.git, &mut self.current.place)
+        {
+            if self.found.iter().any(|entry| entry.name == ".git") {
+                git.enter_repository(place)?;
+            }
+            if let Some(patterns) = self.own_patterns.take() {
+                place.add_list(patterns);
+            }
+        }
+        self.is_entered = true;
+        Ok(())
+    }
+
+    fn filter_found(&mut self, tally: &mut Tally) -> Result<(), Halt> {
+        let folder = self.catalogue.manifest.names(self.current.index);
+        while let Some(entry) = self.found.last() {
+            match self.filter.judge(&folder, self.current.place.as_ref(), entry)? {
+                Verdict::Send(place) => {
+                    self.places.extend(place.map(|place| (entry.id, place)));
+                    self.catalogue.lengths.doubt(self.kept.len(), entry);
+                    self.kept.extend(self.found.pop());
+                    continue;
+                }
+                // The user named it, if only by a `*`. The receiver does not learn of it.
+                Verdict::IgnoredByGit if folder.is_empty() => {
+                    tally.note(NoticeKind::Skipped, &entry.name, "git ignores it");
+                }
+                Verdict::IgnoredByGit | Verdict::Excluded => {}
+            }
+            self.found.pop();
+        }
         Ok(())
     }
 
@@ -134,22 +204,13 @@ impl Listing {
         Ok(())
     }
 
-    fn add_found(&mut self, tally: &mut Tally) -> Result<()> {
-        let mut found = mem::take(&mut self.found);
-        let folder = self.catalogue.manifest.names(self.current.index);
-        let scope = self.current.scope.as_deref();
-        found.retain(|entry| {
-            !self.filter.excludes(&folder, &entry.name, entry.kind == FileKind::Folder, scope)
-        });
-        // One order on every run gives the same renames on every run.
-        found.sort_unstable_by(|a, b| {
-            (&a.name, &a.raw_name, a.id).cmp(&(&b.name, &b.raw_name, b.id))
-        });
-        if found.len() > 1 && found.iter().any(|entry| entry.kind == FileKind::Stream) {
+    fn add_kept(&mut self, tally: &mut Tally) -> Result<()> {
+        let kept = mem::take(&mut self.kept);
+        if kept.len() > 1 && kept.iter().any(|entry| entry.kind == FileKind::Stream) {
             let message = "Standard input cannot be sent together with files. Send it by itself.";
             return Err(Failure::new(FailureCode::Usage, message));
         }
-        found.into_iter().try_for_each(|source| self.add(source, tally))
+        kept.into_iter().try_for_each(|source| self.add(source, tally))
     }
 
     fn add(&mut self, source: SourceEntry, tally: &mut Tally) -> Result<()> {
@@ -181,8 +242,8 @@ impl Listing {
             tally.note(NoticeKind::Renamed, &path, &entry.name);
         }
         if kind == Kind::Folder {
-            self.waiting
-                .push_back(Folder { index: Some(index), scope: self.current.scope.clone() });
+            let place = self.places.remove(&source.id);
+            self.waiting.push_back(Folder { index: Some(index), place });
             self.identities.extend(source.identity.map(|identity| (index, identity)));
         }
         Ok(())
@@ -207,11 +268,16 @@ impl Listing {
                 skip("a link to a folder that holds it")
             }
             FileKind::Folder => (Kind::Folder, None),
-            FileKind::Link if parent.is_none() || self.links == LinkPolicy::Follow => {
+            FileKind::Link if parent.is_none() || self.links == Some(LinkPolicy::Follow) => {
                 skip("a link that leads nowhere")
             }
-            FileKind::Link if self.links == LinkPolicy::Skip => skip("a link"),
-            FileKind::Link if manifest.allows_link(parent, target) => (Kind::Link, Some(target)),
+            FileKind::Link if self.links == Some(LinkPolicy::Skip) => skip("a link"),
+            FileKind::Link if source.target.is_none() => {
+                (Kind::LeftOut, Some("a link to a name that is not UTF-8"))
+            }
+            FileKind::Link if self.links.is_none() || manifest.allows_link(parent, target) => {
+                (Kind::Link, Some(target))
+            }
             FileKind::Link => skip(names::LINK_LEADS_OUT),
         }
     }
@@ -219,12 +285,12 @@ impl Listing {
     fn next_folder(&mut self) -> Result<Next> {
         if let Some(folder) = self.waiting.pop_front() {
             let id = folder.index.map(|index| self.catalogue.origins[index as usize].id);
-            self.current = folder;
-            let follow_links = self.links == LinkPolicy::Follow;
+            (self.current, self.is_entered) = (folder, false);
+            let follow_links = self.links == Some(LinkPolicy::Follow);
             return Ok(Next::Request(SenderOutput::List { folder: id, follow_links }));
         }
         if self.catalogue.origins.is_empty() {
-            let message = "There is nothing to send. Choose a file or folder that is not excluded.";
+            let message = "There is nothing to send. All of it is excluded or ignored.";
             return Err(Failure::new(FailureCode::Usage, message));
         }
         Ok(Next::Complete(mem::take(&mut self.catalogue)))

@@ -1,5 +1,8 @@
-//! Patterns in the syntax of `.gitignore`, matched without a regular expression engine.
+//! Lists of patterns in the syntax of `.gitignore`. The parser and the matcher are gitoxide's.
 
+use gix_ignore::glob::Pattern;
+use gix_ignore::glob::pattern::Case;
+use gix_ignore::glob::wildmatch::Mode;
 use skybridge_base::text::{decode, excerpt};
 use skybridge_base::{Failure, FailureCode, Result};
 
@@ -8,54 +11,40 @@ use crate::limits::{self, MAX_PATTERN_FILE_BYTES};
 #[derive(Debug, Default)]
 pub struct Patterns(Vec<Pattern>);
 
-#[derive(Debug)]
-struct Pattern {
-    /// One for each name of a path.
-    steps: Vec<Wild<Vec<Wild<CharSet>>>>,
-    negated: bool,
-    folders_only: bool,
-}
-
-/// `**` among names, `*` among characters, or something that matches exactly one of them.
-#[derive(Debug)]
-enum Wild<T> {
-    Many,
-    One(T),
-}
-
-#[derive(Debug)]
-enum CharSet {
-    Only(char),
-    Ranges { ranges: Vec<(char, char)>, negated: bool },
-}
-
-type Parsed<T> = std::result::Result<T, &'static str>;
-
 impl Patterns {
-    /// `origin` says where the line came from, for an error.
+    /// Reads a file of git's as git does: a line that makes no sense matches nothing.
+    pub fn of_git(name: &str, content: &[u8]) -> Result<Self> {
+        check_size(name, content)?;
+        // Git finds no pattern in UTF-16, but whoever saved it so meant those names to stay here.
+        let is_utf16 = matches!(content, [0xff, 0xfe, ..] | [0xfe, 0xff, ..]);
+        let mut lines = if is_utf16 { decode(content).into_bytes() } else { content.to_vec() };
+        lines.push(b'\n');
+        Ok(Self(gix_ignore::parse(&lines, false).map(|(pattern, ..)| pattern).collect()))
+    }
+
+    /// Takes a pattern of the user's own, and refuses one that could never match as it was meant.
+    /// `origin` says where the line came from.
     pub fn add(&mut self, line: &str, origin: impl FnOnce() -> String) -> Result<()> {
-        let pattern = Pattern::parse(line).map_err(|mistake| {
+        let trimmed = line.trim_end_matches([' ', '\t']);
+        let keeps_space = trimmed.ends_with('\\') && trimmed.len() < line.len();
+        let pattern = &line[..trimmed.len() + usize::from(keeps_space)];
+        if let Some(mistake) = mistake_in(pattern) {
             let message = format!("{}: \"{}\" {mistake}.", origin(), excerpt(line, 80));
-            Failure::new(FailureCode::Usage, message)
-        })?;
-        self.0.extend(pattern);
+            return Err(Failure::new(FailureCode::Usage, message));
+        }
+        self.0.extend(Pattern::from_bytes(tidy(pattern).as_bytes()));
         Ok(())
     }
 
     pub fn add_file(&mut self, name: &str, content: &[u8]) -> Result<()> {
-        let name = excerpt(name, 200);
-        if content.len() > MAX_PATTERN_FILE_BYTES {
-            let what =
-                format_args!("{name} is larger than the 1 MiB that a list of patterns may be");
-            return Err(limits::exceeded(what, "Shorten it"));
-        }
+        check_size(name, content)?;
         let text = decode(content);
         // A lone CR ends lines only where nothing else does: macOS's `Icon\r` is a common pattern.
         let line_end = if text.contains('\n') { '\n' } else { '\r' };
         for (index, line) in text.split(line_end).enumerate() {
             let line = line.strip_suffix('\r').unwrap_or(line).trim_start_matches('\u{feff}');
             if !line.starts_with('#') {
-                self.add(line, || format!("{name}, line {}", index + 1))?;
+                self.add(line, || format!("{}, line {}", excerpt(name, 200), index + 1))?;
             }
         }
         Ok(())
@@ -66,131 +55,53 @@ impl Patterns {
     }
 
     /// Whether the last pattern that matches excludes the path. `None` if none matches.
-    pub fn excludes(&self, path: &[Vec<char>], is_folder: bool) -> Option<bool> {
+    pub fn excludes(&self, path: &[u8], is_folder: bool, folds_case: bool) -> Option<bool> {
+        let name_at = path.iter().rposition(|&byte| byte == b'/').map(|slash| slash + 1);
+        let case = if folds_case { Case::Fold } else { Case::Sensitive };
+        let mode = Mode::NO_MATCH_SLASH_LITERAL;
         let matches = |pattern: &&Pattern| {
-            let name_matches =
-                |glob: &Vec<_>, name: &Vec<char>| wildcard(glob, name, CharSet::contains);
-            (is_folder || !pattern.folders_only) && wildcard(&pattern.steps, path, name_matches)
+            pattern.matches_repo_relative_path(path.into(), name_at, Some(is_folder), case, mode)
         };
-        self.0.iter().rev().find(matches).map(|pattern| !pattern.negated)
+        self.0.iter().rev().find(matches).map(|pattern| !pattern.is_negative())
     }
 }
 
-impl Pattern {
-    fn parse(line: &str) -> Parsed<Option<Self>> {
-        if line.contains(['\u{fffd}', '\0']) {
-            return Err("is not UTF-8 text. Save the file as UTF-8");
-        }
-        let trimmed = line.trim_end_matches([' ', '\t']);
-        let keeps_space = trimmed.ends_with('\\') && trimmed.len() < line.len();
-        let line = &line[..trimmed.len() + usize::from(keeps_space)];
-        let negated = line.starts_with('!');
-        let line = &line[usize::from(negated)..];
-        let folders_only = line.ends_with('/');
-        let line = line.trim_end_matches('/');
-        if line.is_empty() {
-            return Ok(None);
-        }
-
-        let mut steps = if line.contains('/') { Vec::new() } else { vec![Wild::Many] };
-        for step in line.split('/').filter(|step| !matches!(*step, "" | ".")) {
-            steps.push(if step == "**" { Wild::Many } else { Wild::One(parse_glob(step)?) });
-        }
-        // `a/**` is what lies inside `a`, and not `a` itself.
-        if matches!(steps.last(), Some(Wild::Many)) {
-            steps.push(Wild::One(vec![Wild::Many]));
-        }
-        Ok(Some(Self { steps, negated, folders_only }))
+fn check_size(name: &str, content: &[u8]) -> Result<()> {
+    if content.len() > MAX_PATTERN_FILE_BYTES {
+        let name = excerpt(name, 200);
+        let what = format_args!("{name} is larger than the 1 MiB that a list of patterns may be");
+        return Err(limits::exceeded(what, "Shorten it"));
     }
+    Ok(())
 }
 
-fn parse_glob(mut rest: &str) -> Parsed<Vec<Wild<CharSet>>> {
-    let mut glob = Vec::new();
-    while !rest.is_empty() {
-        glob.push(if eat(&mut rest, "*") {
-            Wild::Many
-        } else if eat(&mut rest, "?") {
-            Wild::One(CharSet::Ranges { ranges: Vec::new(), negated: true })
-        } else if eat(&mut rest, "[") {
-            Wild::One(
-                parse_set(&mut rest)
-                    .ok_or("has a [ that is never closed. Write \\[ for a bracket")?,
-            )
-        } else {
-            let c = literal(&mut rest)
-                .ok_or("has a backslash that escapes nothing. Write / between folders")?;
-            Wild::One(CharSet::Only(c))
-        });
+/// A shell completes a name as `./x`, which to git would match nothing.
+fn tidy(pattern: &str) -> String {
+    let (sign, path) = pattern.split_at(usize::from(pattern.starts_with('!')));
+    let names: Vec<_> = path.split('/').filter(|name| !matches!(*name, "" | ".")).collect();
+    let anchor = if path.trim_end_matches('/').contains('/') { "/" } else { "" };
+    let folder = if path.ends_with('/') { "/" } else { "" };
+    [sign, anchor, &names.join("/"), folder].concat()
+}
+
+fn mistake_in(pattern: &str) -> Option<&'static str> {
+    if pattern.contains(['\u{fffd}', '\0']) {
+        return Some("is not UTF-8 text. Save the file as UTF-8");
     }
-    Ok(glob)
-}
-
-const NAMED_SETS: [(&str, &[(char, char)]); 7] = [
-    ("[:alnum:]", &[('0', '9'), ('A', 'Z'), ('a', 'z')]),
-    ("[:alpha:]", &[('A', 'Z'), ('a', 'z')]),
-    ("[:digit:]", &[('0', '9')]),
-    ("[:lower:]", &[('a', 'z')]),
-    ("[:space:]", &[('\t', '\r'), (' ', ' ')]),
-    ("[:upper:]", &[('A', 'Z')]),
-    ("[:xdigit:]", &[('0', '9'), ('A', 'F'), ('a', 'f')]),
-];
-
-fn parse_set(rest: &mut &str) -> Option<CharSet> {
-    let negated = eat(rest, "!") || eat(rest, "^");
-    let mut ranges = Vec::new();
-    while ranges.is_empty() || !eat(rest, "]") {
-        if let Some((_, named)) = NAMED_SETS.iter().find(|(name, _)| eat(rest, name)) {
-            ranges.extend_from_slice(named);
-            continue;
-        }
-        let low = literal(rest)?;
-        let is_range = !rest.starts_with("-]") && eat(rest, "-");
-        ranges.push((low, if is_range { literal(rest)? } else { low }));
-    }
-    Some(CharSet::Ranges { ranges, negated })
-}
-
-fn eat(rest: &mut &str, prefix: &str) -> bool {
-    rest.strip_prefix(prefix).map(|after| *rest = after).is_some()
-}
-
-fn literal(rest: &mut &str) -> Option<char> {
-    eat(rest, "\\");
-    let c = rest.chars().next()?;
-    *rest = &rest[c.len_utf8()..];
-    Some(c)
-}
-
-impl CharSet {
-    fn contains(&self, c: &char) -> bool {
-        match self {
-            Self::Only(only) => only == c,
-            Self::Ranges { ranges, negated } => {
-                ranges.iter().any(|(low, high)| (low..=high).contains(&c)) != *negated
+    let mut is_in_set = false;
+    let mut characters = pattern.chars();
+    while let Some(character) = characters.next() {
+        match character {
+            '\\' if matches!(characters.next(), None | Some('/')) => {
+                return Some("has a backslash that escapes nothing. Write / between folders");
             }
+            '[' => is_in_set = true,
+            ']' => is_in_set = false,
+            _ if is_in_set && !character.is_ascii() => {
+                return Some("has more than ASCII in brackets, which match one byte. Write *");
+            }
+            _ => {}
         }
     }
-}
-
-/// Only the latest `Many` is ever retried, which keeps the time quadratic at worst.
-fn wildcard<P, T>(pattern: &[Wild<P>], items: &[T], matches: impl Fn(&P, &T) -> bool) -> bool {
-    let (mut step, mut item) = (0, 0);
-    let mut retry = None;
-    while let Some(current) = items.get(item) {
-        match (pattern.get(step), retry) {
-            (Some(Wild::Many), _) => {
-                step += 1;
-                retry = Some((step, item));
-            }
-            (Some(Wild::One(one)), _) if matches(one, current) => {
-                (step, item) = (step + 1, item + 1)
-            }
-            (_, Some((after_many, swallowed))) => {
-                (step, item) = (after_many, swallowed + 1);
-                retry = Some((step, item));
-            }
-            (_, None) => return false,
-        }
-    }
-    pattern[step..].iter().all(|rest| matches!(rest, Wild::Many))
+    is_in_set.then_some("has a [ that is never closed. Write \\[ for a bracket")
 }

@@ -85,16 +85,12 @@ impl Upload {
     }
 
     pub fn next_read(&mut self) -> Option<Vec<SourceRange>> {
-        let range = |part: &Part| SourceRange {
-            id: self.catalogue.origins[part.job.entry as usize].id,
-            offset: part.offset,
-            length: part.length,
-        };
-        Some(self.reads.plan(self.rate.block_bytes())?.iter().map(range).collect())
+        let parts = self.reads.plan(self.rate.block_bytes())?;
+        Some(self.catalogue.lengths.request(parts, &self.catalogue.origins))
     }
 
     pub fn answer(&mut self, result: ReadResult) -> Result<()> {
-        self.reads.answer(result)
+        self.reads.answer(self.catalogue.lengths.correct(result)?)
     }
 
     pub fn prove(&mut self, proof: Proof) {

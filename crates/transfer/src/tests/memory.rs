@@ -151,6 +151,8 @@ impl Memory {
                 stamp,
                 mode,
                 target,
+                unallocated: false,
+                path: None,
                 identity: None,
                 error: None,
             });
@@ -180,7 +182,10 @@ impl Memory {
                         &bytes[offset.min(bytes.len())..(offset + length).min(bytes.len())],
                     );
                 }
-                Some(Body::Sparse(_)) => result.data.resize(before + length, 0),
+                Some(Body::Sparse(size)) => {
+                    let rest = size.saturating_sub(offset as u64);
+                    result.data.resize(before + rest.min(length as u64) as usize, 0);
+                }
                 Some(Body::Stream(bytes)) => {
                     result.data.extend(bytes.drain(..bytes.len().min(length).min(65_536)))
                 }

@@ -1,8 +1,10 @@
 //! Both sides together, on file systems in memory and a virtual clock.
 
 mod conflicts;
+mod gitignore;
 mod growth;
 mod hostile;
+mod lengths;
 mod memory;
 mod naming;
 mod ordinary;

@@ -184,6 +184,7 @@ impl Pair {
                         SenderInput::Read { result: self.source.read_source(&ranges) },
                     )?;
                 }
+                SenderOutput::Fetch { .. } => panic!("a file system in memory has no paths"),
                 SenderOutput::Ready { offer } => self.sent.offer = Some(offer),
                 SenderOutput::Offered | SenderOutput::Accepted => {}
                 SenderOutput::Notice { notice } => self.sent.notices.push(notice),

@@ -11,6 +11,12 @@ fn files_sent(source: Memory, config: SenderConfig) -> Result<Vec<String>, Failu
     Ok(files.map(|(path, _)| path).collect())
 }
 
+fn with_list(content: &[u8], paths: &[&str]) -> Result<Vec<String>, Failure> {
+    let files: Vec<_> = paths.iter().map(|path| (*path, "")).collect();
+    let exclude_files = vec![PatternFile { name: "list".into(), content: content.into() }];
+    files_sent(Memory::with_files(&files), SenderConfig { exclude_files, ..Default::default() })
+}
+
 fn with_gitignore(content: &[u8], paths: &[&str]) -> Result<Vec<String>, Failure> {
     let mut source = Memory::default();
     source.write_file("p/.gitignore", content);
@@ -34,7 +40,7 @@ fn patterns_mean_what_they_mean_to_git() {
         ("a/**/b", &["a/b", "a/x/y/b"], &["x/a/b"]),
         ("a/**\n!a/keep", &["a/x/y"], &["a/keep"]),
         ("*.o\n!main.o", &["a.o"], &["main.o"]),
-        ("f?[0-9][!a]\n[[:upper:]]", &["fé1b", "Q"], &["fx1a", "fxxb", "q"]),
+        ("f?[0-9][!a]\n[[:upper:]]", &["fe1b", "Q"], &["fx1a", "fxxb", "q"]),
         ("\\#a\n\\!b\n#c", &["#a", "!b"], &["#c"]),
         ("a  \nb\\ ", &["a", "b "], &["b"]),
         ("Icon[\r]\n", &["Icon\r", ".git/config"], &["Icon"]),
@@ -75,17 +81,26 @@ fn a_list_reads_the_same_however_it_was_saved() {
         &utf16(u16::to_be_bytes),
     ];
     for form in forms {
+        assert_eq!(with_list(form, &["a", "b", "é"]).unwrap(), ["b"]);
+    }
+    for form in [forms[0], forms[1], forms[4], forms[5]] {
         assert_eq!(with_gitignore(form, &["a", "b", "é"]).unwrap(), ["b"]);
     }
 }
 
 #[test]
 fn a_mistake_in_a_list_is_reported_with_its_line() {
-    for mistake in [&b"[abc"[..], b"build\\", b"caf\xe9"] {
-        let failure = with_gitignore(&[b"ok\r\n\r\n", mistake].concat(), &[]).unwrap_err();
+    for mistake in [&b"[abc"[..], b"build\\", b"caf\xe9", "[é]".as_bytes()] {
+        let failure = with_list(&[b"ok\r\n\r\n", mistake].concat(), &[]).unwrap_err();
         assert_eq!(failure.code, FailureCode::Usage);
-        assert!(failure.message.starts_with("p/.gitignore, line 3: "), "{failure}");
+        assert!(failure.message.starts_with("list, line 3: "), "{failure}");
     }
+}
+
+#[test]
+fn a_line_that_is_nothing_to_git_still_means_something_as_the_users_own() {
+    assert_eq!(with_gitignore(b"./x\ny\\\n[z\nw", &["w", "x", "y"]).unwrap(), ["x", "y"]);
+    assert_eq!(with_list(b"./x", &["p/x", "p/d/x"]).unwrap(), ["p/d/x"]);
 }
 
 #[test]

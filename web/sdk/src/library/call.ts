@@ -6,6 +6,7 @@ import { SkyBridgeError, toSkyBridgeError } from "../errors.ts";
 import type { News } from "../news.ts";
 import type { ExtraSettings, Settings } from "../settings.ts";
 import type { ReceiveOptions } from "../transfer/index.ts";
+import { refuseUnknown } from "./options.ts";
 
 /** No entry of the package exports this key, so nothing under it is part of the public API. */
 export const EXTRAS = Symbol("extras");
@@ -21,6 +22,8 @@ export interface Extras {
 }
 
 export type Options = api.CallOptions & { [EXTRAS]?: Extras };
+
+const SETTINGS = ["code", "to", "relay", "name", "path", "policy", "suite", "via", "home"] as const;
 
 export interface Call {
   settings: Settings;
@@ -56,6 +59,9 @@ export async function perform<Result>(
   }
 
   try {
+    refuseUnknown("options", options, [...SETTINGS, "signal", "onEvent"]);
+    const mistyped = SETTINGS.find((key) => typeof (options[key] ?? "") !== "string");
+    if (mistyped) throw new SkyBridgeError("usage", `\`${mistyped}\` must be a string.`);
     if (options.code !== undefined && options.to !== undefined) {
       throw new SkyBridgeError("usage", "Give either `code` or `to`, not both.");
     }
@@ -63,7 +69,6 @@ export async function perform<Result>(
     options.signal?.addEventListener("abort", onAbort);
     signal.throwIfAborted();
     const extras = options[EXTRAS] ?? {};
-    // Copied by name, so that an option which is not declared does nothing.
     const { code, to, relay, name, path, policy, suite, via, home } = options;
     const settings = { code, to, relay, name, path, policy, suite, via, home, ...extras.settings };
     return await work({ settings, extras, signal, cancel, tell, latest });

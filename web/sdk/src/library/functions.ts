@@ -6,6 +6,8 @@ import { SkyBridgeError, toSkyBridgeError } from "../errors.ts";
 import type { ByteSink, ByteSource, PipeEnds } from "../transfer/bytes.ts";
 import { requireWhole } from "../transfer/run.ts";
 import { aborted, type Call, perform, performByCode } from "./call.ts";
+import { refuseUnknown } from "./options.ts";
+import { sendToEach } from "./recipients.ts";
 import { passage, sinkOf, sourceOf } from "./streams.ts";
 
 export type Outgoing =
@@ -26,16 +28,48 @@ export interface Runtime {
 }
 
 export function functionsOn(runtime: Runtime): Omit<typeof api, "SkyBridgeError"> {
+  const sendToOne = (content: api.Content, options: api.CallOptions) =>
+    perform(options, (call) => send(runtime, content, call));
+  const sendToAny = (content: api.Content, options: api.CallOptions | api.GroupOptions = {}) =>
+    isForGroup(options) ? sendToGroup(sendToOne, content, options) : sendToOne(content, options);
   return {
-    send: (content, options = {}) => perform(options, (call) => send(runtime, content, call)),
-    receive: (into, options = {}) =>
-      performByCode(options, (call) => receive(runtime, into, options.accept, call)),
+    send: sendToAny as typeof api.send,
+    receive: (into, { accept, ...options } = {}) =>
+      performByCode(options, (call) => receive(runtime, into, accept, call)),
     pair: (options = {}) => performByCode(options, (call) => pair(runtime, call)),
     connect: (options = {}) => connect(runtime, options),
   };
 }
 
-async function send(runtime: Runtime, content: api.Content, call: Call): Promise<api.Summary> {
+function isForGroup(options: api.CallOptions | api.GroupOptions): options is api.GroupOptions {
+  return Array.isArray(options.to);
+}
+
+async function sendToGroup(
+  sendToOne: (content: api.Content, options: api.CallOptions) => Promise<api.Summary>,
+  content: api.Content,
+  { to: names, onEvent, ...options }: api.GroupOptions,
+): Promise<api.Delivery[]> {
+  checkContent(content);
+  // Without a name, a call would make a code.
+  if (names.length === 0 || [...names].some((name) => typeof name !== "string")) {
+    throw new SkyBridgeError("usage", "`to` must hold the name of at least one device.");
+  }
+  const deliver = async (to: string, content: api.Content) => {
+    const tell = (event: api.SkyBridgeEvent | api.Ending) => onEvent?.({ ...event, to });
+    const summary = await sendToOne(content, { ...options, to, onEvent: tell }).catch((error) => {
+      tell({ type: "failed", error });
+      throw error;
+    });
+    tell({ type: "delivered", summary });
+    return { to, ...summary };
+  };
+  return sendToEach(content, [...new Set(names)], deliver).catch((thrown) => {
+    throw toSkyBridgeError(thrown);
+  });
+}
+
+function checkContent(content: api.Content): void {
   const kinds = ["text", "files", "paths", "stream"].filter((kind) => kind in Object(content));
   if (kinds.length !== 1) {
     throw new SkyBridgeError(
@@ -43,6 +77,15 @@ async function send(runtime: Runtime, content: api.Content, call: Call): Promise
       "Send one of { text }, { files }, { paths } or { name, stream }.",
     );
   }
+  refuseUnknown(
+    "fields of this content",
+    content,
+    "stream" in content ? ["name", "stream"] : kinds,
+  );
+}
+
+async function send(runtime: Runtime, content: api.Content, call: Call): Promise<api.Summary> {
+  checkContent(content);
   if ("stream" in content) {
     const source = sourceOf(content.stream, call);
     await runtime.send({ name: content.name, source }, call).finally(() => source.release());

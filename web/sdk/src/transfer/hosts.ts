@@ -17,6 +17,8 @@ export interface FileSource {
   ): Iterable<core.SourceEntry[]> | AsyncIterable<core.SourceEntry[]>;
   /** A range that fails has an `error` in its part. The next call may reuse the result's buffer. */
   read(ranges: core.SourceRange[]): MaybePromise<core.ReadResult>;
+  /** What is at an absolute path. Needed only by a source that gives its entries a `path`. */
+  fetch?(path: Uint8Array, limit: number): core.Fetched;
   /** The transfer is over, for better or worse. A read may still be under way. */
   release?(): void;
 }

@@ -48,6 +48,10 @@ export async function send(
         return lane.add(async () => {
           feed({ type: "read", result: await source.read(output.ranges) });
         });
+      case "fetch":
+        return lane.add(async () => {
+          feed({ type: "fetched", file: source.fetch?.(output.path, output.limit) ?? {} });
+        });
       case "ready":
         return lane.add(async () => {
           options.onNews?.({ type: "listed", offer: output.offer });

@@ -29,6 +29,7 @@ impl Sending {
         match output {
             SenderOutput::List { folder, follow_links } => self.source.list(folder, follow_links),
             SenderOutput::Read { ranges } => self.source.read(ranges),
+            SenderOutput::Fetch { path, limit } => self.source.fetch(path, limit),
             SenderOutput::Notice { notice } => self.view.on_notice(&notice),
             SenderOutput::Progress { progress } => self.view.on_progress(progress),
             SenderOutput::Done { summary } => {
