@@ -119,6 +119,36 @@ test("a viewer whose video decoder fails gets the film without loss", async ({
   expect(await page.evaluate(() => window.attempts)).toBe(1);
 });
 
+test("video goes on after a frame is dropped, a decoder is reclaimed and a frame is damaged", async ({
+  open,
+  run,
+  bare,
+}) => {
+  const { display, show } = await bare(400, 300);
+  const init = () => {
+    if (!isSecureContext) return;
+    const { decode } = VideoDecoder.prototype;
+    window.frameCount = 0;
+    VideoDecoder.prototype.decode = function (chunk) {
+      const count = ++window.frameCount;
+      const damaged = {
+        type: "delta",
+        timestamp: chunk.timestamp,
+        data: Uint8Array.of(0xf1, 0xff, 0xff, 0),
+      };
+      if (count === 3) return;
+      if (count === 6) this.close();
+      decode.call(this, count === 9 ? new EncodedVideoChunk(damaged) : chunk);
+    };
+  };
+  const page = await open({ link: "about:blank", init });
+  await view(page, run(["host", "--yes"], { env: display.env }));
+  const projector = await show({ x: 31, y: 17, width: 333, height: 251 }, grain);
+  await expect.poll(() => page.evaluate(() => window.frameCount)).toBeGreaterThan(20);
+  projector.pause();
+  await expectSamePixels(page, display);
+});
+
 // Playwright's own pixel ratio only enlarges a page that was laid out at 1.
 for (const [ratio, width] of [
   [1.25, 1001],
@@ -262,6 +292,17 @@ test("a browser shares its screen, view only, once its user agrees", async ({
   await expect(statistic(viewer, "Picture")).toHaveText("Video where it moves");
   const inside = { x: 520, y: 420, width: 300, height: 200 };
   await expect.poll(() => errorInCorners(viewer, inside)).toBeLessThan(16);
+
+  // The encoder drops one frame without a word, as a busy one may.
+  const [worker] = sharer.workers();
+  await worker.evaluate(() => {
+    const { encode } = VideoEncoder.prototype;
+    self.frameCount = 0;
+    VideoEncoder.prototype.encode = function (...args) {
+      if (self.frameCount++ > 0) encode.apply(this, args);
+    };
+  });
+  await expect.poll(() => worker.evaluate(() => self.frameCount)).toBeGreaterThan(5);
 
   projector.hide();
   await button(sharer, "Stop sharing").click();

@@ -8,6 +8,7 @@ mod exchange;
 mod host;
 mod keycode;
 pub mod keysym;
+mod pixel_format;
 mod screen;
 mod sound;
 mod viewer;
@@ -16,9 +17,13 @@ mod wire;
 pub use codec::{PaintStep, VideoJob};
 pub use display::{Arrangement, DisplayLayout, Monitor};
 pub use exchange::{
-    Allowance, Clip, Exchange, ExchangeInput, ExchangeOutput, MAX_CLIP_BYTES, MAX_OFFERED,
+    Allowance, Clip, CopyCounts, Exchange, ExchangeInput, ExchangeOutput, MAX_CLIP_BYTES,
+    MAX_OFFERED, PasteTerms, SECRET_CLIP_TYPES, Selection,
 };
-pub use host::{Host, HostConfig, HostInput, HostOutput, InputAction, Modifier, MouseButton};
+pub use host::{
+    Host, HostConfig, HostInput, HostOutput, InputAction, Locks, Modifier, MouseButton,
+};
+pub use pixel_format::PixelFormat;
 pub use screen::{CursorShape, PixelOrder, ScreenPatch, ScreenPoint, ScreenRect, ScreenSize};
 pub use sound::SoundNews;
 pub use viewer::{

@@ -4,7 +4,7 @@
 use minicbor::{Decode, Encode};
 use skybridge_base::{Failure, Reader, Result, cbor};
 
-use crate::{Arrangement, DisplayLayout, ScreenPoint, ScreenRect, ScreenSize};
+use crate::{Arrangement, DisplayLayout, Locks, ScreenPoint, ScreenRect, ScreenSize};
 
 const MAX_GREETING: usize = 4096;
 /// The feature of a viewer that can decode video.
@@ -131,6 +131,8 @@ pub enum ViewerMessage {
     Arrange(Arrangement),
     /// The viewer's video decoder failed.
     StopVideo,
+    /// Follows [`Self::StopVideo`] if a new decoder may work.
+    RetryVideo,
     Fence,
 }
 
@@ -154,6 +156,8 @@ pub enum Control {
         code: u16,
         down: bool,
     },
+    /// The viewer's, or `None` for the host's own again.
+    Locks(Option<Locks>),
     MoveBy {
         x: i16,
         y: i16,
@@ -170,6 +174,7 @@ impl ViewerMessage {
             Self::Pong => vec![9],
             Self::Arrange(arrangement) => message(10, &cbor::encode(arrangement)),
             Self::StopVideo => vec![11],
+            Self::RetryVideo => vec![12],
             Self::Fence => vec![64],
             Self::Control(Control::Modifiers(held)) => vec![3, *held],
             Self::Control(Control::Stroke { keysym }) => message(4, &keysym.to_le_bytes()),
@@ -180,6 +185,10 @@ impl ViewerMessage {
             }
             Self::Control(Control::Key { code, down: true }) => message(32, &words(&[*code])),
             Self::Control(Control::Key { code, down: false }) => message(33, &words(&[*code])),
+            Self::Control(Control::Locks(Some(Locks { caps, num }))) => {
+                vec![35, u8::from(*caps) | u8::from(*num) << 1]
+            }
+            Self::Control(Control::Locks(None)) => vec![36],
             Self::Control(Control::MoveBy { x, y }) => {
                 message(34, &words(&[x.cast_unsigned(), y.cast_unsigned()]))
             }
@@ -206,12 +215,19 @@ impl ViewerMessage {
             9 => Self::Pong,
             10 => Self::Arrange(Arrangement::read(reader.take_rest())?),
             11 => Self::StopVideo,
+            12 => Self::RetryVideo,
             32 => Self::Control(Control::Key { code: reader.u16()?, down: true }),
             33 => Self::Control(Control::Key { code: reader.u16()?, down: false }),
             34 => Self::Control(Control::MoveBy {
                 x: reader.u16()?.cast_signed(),
                 y: reader.u16()?.cast_signed(),
             }),
+            35 => {
+                let bits = reader.u8()?;
+                let locks = Locks { caps: bits & 1 != 0, num: bits & 2 != 0 };
+                Self::Control(Control::Locks(Some(locks)))
+            }
+            36 => Self::Control(Control::Locks(None)),
             _ => return Ok(None),
         };
         reader.finish()?;

@@ -105,6 +105,7 @@ fn work_a_screen(tap: &Tap) -> Result<usize> {
         key: "a".into(),
         code: "KeyA".into(),
         modifiers,
+        locks: Some(Default::default()),
         is_composing: false,
         time_stamp: 0.0,
     };
@@ -178,7 +179,7 @@ fn answer(side: &mut Exchange, now: Time) -> Result<usize> {
     let mut clips = 0;
     while let Some(output) = side.poll() {
         match output {
-            ExchangeOutput::SetClipboard { .. } => {
+            ExchangeOutput::SetClipboard { .. } | ExchangeOutput::Paste { .. } => {
                 side.handle(now, ExchangeInput::ClipboardSet { succeeded: true })?;
                 clips += 1;
             }

@@ -133,8 +133,9 @@ impl Motion {
         still
     }
 
-    /// There will be no more video, so nothing is worth waiting for.
+    /// The video has ended, so nothing is worth waiting for. Another starts with a key frame.
     pub fn stop(&mut self) {
+        self.video = None;
         self.inexact.values_mut().for_each(|inexact| inexact.still_at = Time(0));
     }
 }

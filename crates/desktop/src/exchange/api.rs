@@ -5,6 +5,8 @@ use serde::{Deserialize, Serialize};
 use skybridge_base::Failure;
 use skybridge_transfer::{ReceiverInput, ReceiverOutput, SenderInput, SenderOutput};
 
+use super::{CopyCounts, PasteTerms};
+
 /// The most that the clipboard carries, in either direction.
 pub const MAX_CLIP_BYTES: usize = 16 * 1024 * 1024;
 /// The most files and folders that a host may offer by name.
@@ -64,9 +66,19 @@ pub enum ExchangeInput {
     Copied {
         clip: Clip,
     },
+    /// On the viewer: its clipboard, for those of the host's selections that it is newer than.
+    Pasted {
+        clip: Clip,
+        terms: PasteTerms,
+    },
+    /// On the host: another program has copied or selected something. Given before that is read.
+    Counted {
+        counts: CopyCounts,
+    },
     /// This side's clipboard has been emptied.
     Cleared,
-    /// Answers [`ExchangeOutput::SetClipboard`]. No other clip comes until it does.
+    /// Answers [`ExchangeOutput::SetClipboard`] and [`ExchangeOutput::Paste`]. No other clip comes
+    /// until it does.
     ClipboardSet {
         succeeded: bool,
     },
@@ -110,7 +122,18 @@ pub enum ExchangeOutput {
     SetClipboard {
         clip: Clip,
     },
-    /// The peer's clipboard holds the latest [`ExchangeInput::Copied`], or never will.
+    /// On the host: sets each selection that the terms replace. It succeeds even if that is none.
+    Paste {
+        clip: Clip,
+        terms: PasteTerms,
+    },
+    /// On the viewer: something was copied or selected on the host. Its clip may follow.
+    HostCopied {
+        counts: CopyCounts,
+    },
+    /// On the viewer: the host's clipboard is empty.
+    HostCleared,
+    /// The peer's clipboard holds the latest clip that was given or a newer one, or never will.
     ClipSettled {
         failure: Option<Failure>,
     },

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use skybridge_base::{Failure, FailureCode, Result, StreamId, Streams};
 
 use super::wire::{ClipKind, ClipMessage, Message};
-use super::{Clip, ExchangeOutput, MAX_CLIP_BYTES};
+use super::{Clip, CopyCounts, ExchangeOutput, MAX_CLIP_BYTES, PasteTerms, Selection};
 
 const PART_BYTES: usize = 15 * 1024;
 const PNG_START: &[u8] = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR";
@@ -15,14 +15,21 @@ const MAX_PNG_PIXELS: u64 = 1 << 26;
 #[derive(Debug, Default)]
 pub struct Clipboard {
     is_allowed: bool,
+    /// A viewer that waits for control is told too, to know whose copy is newer when it gets it.
+    pub shares_counts: bool,
+    /// On the host.
+    counts: CopyCounts,
+    told_counts: CopyCounts,
     /// What the peer's clipboard is known to hold. Sending that would be an echo.
     peer_has: Option<Clip>,
     serial: u32,
     outgoing: Option<Outgoing>,
     awaits_answer: bool,
     incoming: Option<Incoming>,
-    /// The serial of a clip that this side's clipboard is being given.
-    setting: Option<u32>,
+    /// For the clip that starts next.
+    heard_terms: Option<PasteTerms>,
+    /// The serial and terms of a clip that this side's clipboard is being given.
+    setting: Option<(u32, Option<PasteTerms>)>,
     owed_answer: Option<ClipMessage<'static>>,
     owed_notice: Option<ClipMessage<'static>>,
     outputs: VecDeque<ExchangeOutput>,
@@ -31,12 +38,15 @@ pub struct Clipboard {
 #[derive(Debug)]
 struct Outgoing {
     clip: Clip,
+    /// Until they have been sent.
+    terms: Option<PasteTerms>,
     /// `None` until it has been announced.
     sent: Option<usize>,
 }
 
 struct Incoming {
     serial: u32,
+    terms: Option<PasteTerms>,
     kind: ClipKind,
     missing: usize,
     /// `None` for a clip that is not allowed, which is counted and never kept.
@@ -82,12 +92,35 @@ impl Clipboard {
             self.settle(Some(failure));
         } else if self.peer_has.as_ref() != Some(&clip) {
             self.peer_has = is_viewer.then(|| clip.clone());
-            self.serial = self.serial.wrapping_add(1);
-            self.outgoing = Some(Outgoing { clip, sent: None });
-            self.awaits_answer = true;
+            self.send(clip, None);
         } else if !self.awaits_answer {
             self.settle(None);
         }
+    }
+
+    pub fn pasted(&mut self, clip: Clip, terms: PasteTerms) {
+        self.peer_has = None;
+        match if self.is_allowed { check(&clip) } else { Err(not_allowed()) } {
+            Ok(()) => self.send(clip, Some(terms)),
+            Err(failure) => self.settle(Some(failure)),
+        }
+    }
+
+    pub fn counted(&mut self, counts: CopyCounts) {
+        if std::mem::replace(&mut self.counts, counts).clipboard != counts.clipboard {
+            self.drop_outdated();
+        }
+    }
+
+    fn send(&mut self, clip: Clip, terms: Option<PasteTerms>) {
+        self.serial = self.serial.wrapping_add(1);
+        self.outgoing = Some(Outgoing { clip, terms, sent: None });
+        self.awaits_answer = true;
+    }
+
+    /// What has yet to be said of the host's last clip must not arrive after news of a later one.
+    fn drop_outdated(&mut self) {
+        (self.outgoing, self.owed_notice, self.awaits_answer) = (None, None, false);
     }
 
     pub fn cleared(&mut self) {
@@ -95,8 +128,12 @@ impl Clipboard {
     }
 
     pub fn set(&mut self, is_set: bool) {
-        if let Some(serial) = self.setting.take() {
-            self.owed_answer = Some(ClipMessage::Answer { serial, is_set });
+        let Some((serial, terms)) = self.setting.take() else { return };
+        self.owed_answer = Some(ClipMessage::Answer { serial, is_set });
+        match terms.map(|terms| is_set && terms.replaces(Selection::Clipboard, self.counts)) {
+            Some(true) => self.drop_outdated(),
+            Some(false) => self.peer_has = None,
+            None => {}
         }
     }
 
@@ -104,8 +141,8 @@ impl Clipboard {
     pub fn hear(&mut self, message: ClipMessage) -> Result<bool> {
         match message {
             ClipMessage::Start { serial, kind, length } => {
-                let bytes = self.is_allowed.then(Vec::new);
-                self.incoming = Some(Incoming { serial, kind, missing: length, bytes });
+                let (terms, bytes) = (self.heard_terms.take(), self.is_allowed.then(Vec::new));
+                self.incoming = Some(Incoming { serial, terms, kind, missing: length, bytes });
             }
             ClipMessage::Part(part) => {
                 let incoming = self.incoming.as_mut().filter(|clip| part.len() <= clip.missing);
@@ -119,19 +156,32 @@ impl Clipboard {
                     self.settle((!is_set).then(not_taken));
                 }
             }
-            ClipMessage::Cleared => self.peer_has = None,
+            ClipMessage::Terms(terms) => self.heard_terms = Some(terms),
+            // Dragging over text can cause more of these than a rest after each would let through.
+            ClipMessage::Counts(counts) => {
+                self.outputs.pop_back_if(|last| matches!(last, ExchangeOutput::HostCopied { .. }));
+                self.outputs.push_back(ExchangeOutput::HostCopied { counts });
+            }
+            ClipMessage::Cleared => {
+                self.peer_has = None;
+                self.outputs.push_back(ExchangeOutput::HostCleared);
+                return Ok(true);
+            }
             ClipMessage::Withheld => {
                 self.outputs.push_back(ExchangeOutput::ClipWithheld);
                 return Ok(true);
             }
         }
         let Some(whole) = self.incoming.take_if(|clip| clip.missing == 0) else { return Ok(false) };
-        self.setting = Some(whole.serial);
+        self.setting = Some((whole.serial, whole.terms));
         match whole.bytes {
             Some(bytes) => {
                 let clip = parse(whole.kind, bytes)?;
                 self.peer_has = Some(clip.clone());
-                self.outputs.push_back(ExchangeOutput::SetClipboard { clip });
+                self.outputs.push_back(match whole.terms {
+                    Some(terms) => ExchangeOutput::Paste { clip, terms },
+                    None => ExchangeOutput::SetClipboard { clip },
+                });
             }
             None => self.set(false),
         }
@@ -147,12 +197,19 @@ impl Clipboard {
     }
 
     fn next_message(&mut self) -> Option<Vec<u8>> {
+        if self.shares_counts && self.told_counts != self.counts {
+            self.told_counts = self.counts;
+            return Some(Message::Clip(ClipMessage::Counts(self.counts)).encode());
+        }
         if let Some(answer) = self.owed_answer.take() {
             return Some(Message::Clip(answer).encode());
         }
-        let Some(Outgoing { clip, sent }) = &mut self.outgoing else {
+        let Some(Outgoing { clip, terms, sent }) = &mut self.outgoing else {
             return self.owed_notice.take().map(|notice| Message::Clip(notice).encode());
         };
+        if let Some(terms) = terms.take() {
+            return Some(Message::Clip(ClipMessage::Terms(terms)).encode());
+        }
         let bytes = clip.as_bytes();
         let end = sent.map_or(0, |sent| bytes.len().min(sent + PART_BYTES));
         let message = Message::Clip(match sent.replace(end) {

@@ -3,6 +3,7 @@
 
 mod api;
 mod clipboard;
+mod selection;
 mod slot;
 mod wire;
 
@@ -14,8 +15,9 @@ use skybridge_transfer::{Receiver, ReceiverConfig, Sender, SenderConfig};
 
 pub use api::{Allowance, Clip, ExchangeInput, ExchangeOutput, MAX_CLIP_BYTES, MAX_OFFERED};
 use clipboard::Clipboard;
+pub use selection::{CopyCounts, PasteTerms, SECRET_CLIP_TYPES, Selection};
 use slot::Slot;
-use wire::Message;
+use wire::{ClipMessage, Message};
 
 use crate::{HostConfig, HostInput};
 
@@ -92,6 +94,7 @@ impl Exchange {
             self.sending.end(Err(not_allowed()));
             self.receiving.end(Err(not_allowed()));
         }
+        self.clipboard.shares_counts = grants.clipboard && !grants.view_only;
         let control = grants.control && !grants.view_only;
         let allowance = Allowance {
             clipboard: control && grants.clipboard,
@@ -113,6 +116,10 @@ impl Exchange {
     /// Returns whether the message calls for a [`REST`].
     fn hear(&mut self, message: Message) -> Result<bool> {
         match (message, &self.grants) {
+            (Message::Clip(ClipMessage::Counts(_)), Some(_))
+            | (Message::Clip(ClipMessage::Terms(_)), None) => {
+                return Err(Failure::violation("a clipboard message from the wrong side"));
+            }
             (Message::Clip(message), _) => return self.clipboard.hear(message),
             (Message::Allowed(allowance), None) => self.allow(allowance),
             (Message::Fetch { item }, Some(_)) => self.due = Some(Errand::Fetched { item }),
@@ -182,6 +189,8 @@ impl Service for Exchange {
         let is_viewer = self.grants.is_none();
         match input {
             ExchangeInput::Copied { clip } => self.clipboard.copied(clip, is_viewer),
+            ExchangeInput::Pasted { clip, terms } => self.clipboard.pasted(clip, terms),
+            ExchangeInput::Counted { counts } => self.clipboard.counted(counts),
             ExchangeInput::Cleared => self.clipboard.cleared(),
             ExchangeInput::ClipboardSet { succeeded } => self.clipboard.set(succeeded),
             ExchangeInput::Offer { mut names } => {

@@ -2,7 +2,7 @@
 
 use skybridge_base::{Failure, Reader, Result, cbor, text};
 
-use super::{Allowance, MAX_CLIP_BYTES, MAX_OFFERED};
+use super::{Allowance, CopyCounts, MAX_CLIP_BYTES, MAX_OFFERED, PasteTerms};
 
 const MAX_ALLOWANCE_BYTES: usize = 256 * 1024;
 const MAX_NAME_CHARS: usize = 255;
@@ -37,6 +37,9 @@ pub enum ClipMessage<'a> {
     },
     Cleared,
     Withheld,
+    Counts(CopyCounts),
+    /// They hold for the next clip.
+    Terms(PasteTerms),
 }
 
 impl<'a> Message<'a> {
@@ -54,6 +57,10 @@ impl<'a> Message<'a> {
             }
             Self::Clip(ClipMessage::Cleared) => vec![5],
             Self::Clip(ClipMessage::Withheld) => vec![6],
+            Self::Clip(ClipMessage::Counts(counts)) => with_counts(&[7], *counts),
+            Self::Clip(ClipMessage::Terms(PasteTerms { clipboard, primary, heard })) => {
+                with_counts(&[8, u8::from(*clipboard) | u8::from(*primary) << 1], *heard)
+            }
         }
     }
 
@@ -70,11 +77,25 @@ impl<'a> Message<'a> {
             }
             5 => Self::Clip(ClipMessage::Cleared),
             6 => Self::Clip(ClipMessage::Withheld),
+            7 => Self::Clip(ClipMessage::Counts(read_counts(&mut reader)?)),
+            8 => {
+                let (bits, heard) = (reader.u8()?, read_counts(&mut reader)?);
+                let (clipboard, primary) = (bits & 1 != 0, bits & 2 != 0);
+                Self::Clip(ClipMessage::Terms(PasteTerms { clipboard, primary, heard }))
+            }
             _ => return Ok(None),
         };
         reader.finish()?;
         Ok(Some(message))
     }
+}
+
+fn with_counts(start: &[u8], CopyCounts { clipboard, primary }: CopyCounts) -> Vec<u8> {
+    [start, [clipboard, primary].map(u32::to_le_bytes).as_flattened()].concat()
+}
+
+fn read_counts(reader: &mut Reader) -> Result<CopyCounts> {
+    Ok(CopyCounts { clipboard: reader.u32()?, primary: reader.u32()? })
 }
 
 fn read_allowance(body: &[u8]) -> Result<Allowance> {

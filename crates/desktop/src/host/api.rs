@@ -91,7 +91,8 @@ pub enum HostOutput {
     Perform {
         action: InputAction,
     },
-    /// The connection has failed. Drop the actions that still wait, and release what is held.
+    /// The connection has failed. Drop the actions that still wait, release what is held and
+    /// restore the locks.
     Halt,
 }
 
@@ -115,6 +116,10 @@ pub enum InputAction {
         code: u16,
         down: bool,
     },
+    /// Sets Caps Lock and Num Lock for keys by position. `None` gives the host its own back.
+    Locks {
+        locks: Option<Locks>,
+    },
     Move {
         position: ScreenPoint,
     },
@@ -132,6 +137,14 @@ pub enum InputAction {
         x: i16,
         y: i16,
     },
+}
+
+/// Which of Caps Lock and Num Lock are on.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
+pub struct Locks {
+    pub caps: bool,
+    pub num: bool,
 }
 
 /// The numbers are bit positions on the wire.

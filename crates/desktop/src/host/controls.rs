@@ -1,4 +1,4 @@
-use super::{InputAction, Modifier, MouseButton};
+use super::{InputAction, Locks, Modifier, MouseButton};
 use crate::wire::Control;
 use crate::{ScreenSize, keycode, keysym};
 
@@ -10,6 +10,8 @@ pub struct Controls {
     modifiers: u8,
     buttons: u8,
     keys: Vec<u16>,
+    /// Whether the host's Caps Lock and Num Lock are the viewer's.
+    has_locks: bool,
     wheel_remainder: [i32; 2],
 }
 
@@ -23,6 +25,7 @@ impl Controls {
             }
             Control::Stroke { .. } => Vec::new(),
             Control::Key { code, down } => self.set_key(code, down),
+            Control::Locks(locks) => self.set_locks(locks),
             Control::MoveBy { x, y } => vec![InputAction::MoveBy { x, y }],
             // The screen may have shrunk while this was on its way.
             Control::Move(point) => vec![InputAction::Move { position: screen.clamp(point) }],
@@ -36,7 +39,12 @@ impl Controls {
     pub fn release_all(&mut self) -> Vec<InputAction> {
         let keys = self.keys.drain(..).rev().map(|code| InputAction::Key { code, down: false });
         let keys = keys.collect();
-        [self.set_buttons(0), keys, self.set_modifiers(0)].concat()
+        [self.set_buttons(0), keys, self.set_modifiers(0), self.set_locks(None)].concat()
+    }
+
+    fn set_locks(&mut self, locks: Option<Locks>) -> Vec<InputAction> {
+        let had_locks = std::mem::replace(&mut self.has_locks, locks.is_some());
+        Vec::from_iter((had_locks || self.has_locks).then_some(InputAction::Locks { locks }))
     }
 
     fn set_key(&mut self, code: u16, down: bool) -> Vec<InputAction> {

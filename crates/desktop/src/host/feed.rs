@@ -6,6 +6,7 @@ use skybridge_base::{Failure, FailureCode, Result, Time};
 
 use super::HostOutput;
 use super::pacing::FrameWindow;
+use super::video_pause::VideoPause;
 use crate::codec::{Encoded, Encoder, VideoTerms};
 use crate::wire::HostMessage;
 use crate::{CursorShape, ScreenPatch, ScreenSize};
@@ -25,8 +26,10 @@ pub struct Feed {
     window: FrameWindow,
     activity: Activity,
     captured_at: Time,
-    /// Present while both ends can handle video.
-    quantiser: Option<u8>,
+    /// Whether the viewer has a video decoder that may work.
+    takes_video: bool,
+    pause: VideoPause,
+    quantiser: u8,
     owes_refresh: bool,
     owes_pong: bool,
     /// Only the latest is worth sending.
@@ -51,7 +54,9 @@ impl Feed {
             window: FrameWindow::default(),
             activity: Activity::Idle,
             captured_at: Time(0),
-            quantiser: takes_video.then_some(FINEST_QUANTISER),
+            takes_video,
+            pause: VideoPause::default(),
+            quantiser: FINEST_QUANTISER,
             owes_refresh: false,
             owes_pong: false,
             cursor: None,
@@ -74,7 +79,8 @@ impl Feed {
             return Err(Failure::new(FailureCode::Internal, "A capture came unasked."));
         }
         let affordable_bytes = self.window.carries_in(LONGEST_EXACT_FRAME);
-        let terms = self.quantiser.map(|quantiser| VideoTerms { now, quantiser, affordable_bytes });
+        let terms = VideoTerms { now, quantiser: self.quantiser, affordable_bytes };
+        let terms = (self.takes_video && self.pause.is_over(now)).then_some(terms);
         self.captured_at = now;
         match self.encoder.encode(patch, terms)? {
             Encoded::Frame(frame) => {
@@ -89,14 +95,17 @@ impl Feed {
         Ok(())
     }
 
-    /// With no `video`, or a faulty one, the encoder is not used again.
+    /// With no `video`, or a faulty one, video pauses and then starts afresh.
     pub fn encoded(&mut self, now: Time, video: Option<&[u8]>) -> Result<()> {
         let Activity::Encoding { is_key } = self.activity else { return Ok(()) };
         self.activity = Activity::Idle;
         match video.filter(|video| self.encoder.add_video(video)) {
             // A key frame is several times the size of those that follow.
             Some(video) => self.follow_link(video.len() / if is_key { 4 } else { 1 }),
-            None => self.stop_video(),
+            None => {
+                self.encoder.stop_video();
+                self.pause.begin(now);
+            }
         }
         let frame = self.encoder.finish_frame()?;
         self.send(now, frame);
@@ -108,15 +117,22 @@ impl Feed {
     fn follow_link(&mut self, bytes: usize) {
         let takes_over = |millis| bytes > self.window.carries_in(Duration::from_millis(millis));
         let step = [(80, 8), (40, 2), (25, 0)].into_iter().find(|(millis, _)| takes_over(*millis));
-        if let Some(quantiser) = &mut self.quantiser {
-            let moved = quantiser.saturating_add_signed(step.map_or(-1, |(_, step)| step));
-            *quantiser = moved.clamp(FINEST_QUANTISER, COARSEST_QUANTISER);
-        }
+        let moved = self.quantiser.saturating_add_signed(step.map_or(-1, |(_, step)| step));
+        self.quantiser = moved.clamp(FINEST_QUANTISER, COARSEST_QUANTISER);
     }
 
     pub fn stop_video(&mut self) {
-        self.quantiser = None;
+        self.takes_video = false;
         self.encoder.stop_video();
+    }
+
+    pub fn retry_video(&mut self, now: Time) {
+        self.takes_video = true;
+        self.pause.begin(now);
+    }
+
+    pub fn interrupted(&mut self) {
+        self.window.interrupt();
     }
 
     pub fn drawn(&mut self, now: Time, drawing: Duration) -> Result<()> {

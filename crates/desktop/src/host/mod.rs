@@ -5,13 +5,14 @@ mod arranger;
 mod controls;
 mod feed;
 mod pacing;
+mod video_pause;
 
 use std::collections::VecDeque;
 use std::time::Duration;
 
 use skybridge_base::{Failure, FailureCode, Result, Service, Status, StreamId, Streams, Time};
 
-pub use api::{HostConfig, HostInput, HostOutput, InputAction, Modifier, MouseButton};
+pub use api::{HostConfig, HostInput, HostOutput, InputAction, Locks, Modifier, MouseButton};
 use arranger::Arranger;
 use controls::Controls;
 use feed::Feed;
@@ -154,6 +155,9 @@ impl Host {
             (Stage::Sharing(sharing), ViewerMessage::Ping) => sharing.feed.pinged(),
             (Stage::Sharing(sharing), ViewerMessage::Pong) => sharing.feed.ponged(now),
             (Stage::Sharing(sharing), ViewerMessage::StopVideo) => sharing.feed.stop_video(),
+            (Stage::Sharing(sharing), ViewerMessage::RetryVideo) if self.takes_video => {
+                sharing.feed.retry_video(now);
+            }
             (Stage::Sharing(sharing), ViewerMessage::Arrange(wish)) => sharing.arranger.want(wish),
             (Stage::Sharing(_), ViewerMessage::Control(control)) => self.obey(control),
             (Stage::Sharing(_), ViewerMessage::Fence) if self.open_fences > 0 => {
@@ -233,7 +237,10 @@ impl Service for Host {
                 return Err(Failure::new(FailureCode::Declined, message));
             }
             (HostInput::Sound { news }, _) => self.sound.take(now, news),
-            (HostInput::Interrupted, _) => self.fence_off_input(),
+            (HostInput::Interrupted, Stage::Sharing(sharing)) => {
+                sharing.feed.interrupted();
+                self.fence_off_input();
+            }
             (HostInput::Failed { failure }, _) => {
                 self.halt();
                 return Err(failure);
@@ -254,7 +261,8 @@ impl Service for Host {
                 sharing.pointer = Some(position);
             }
             (
-                HostInput::Frame { .. }
+                HostInput::Interrupted
+                | HostInput::Frame { .. }
                 | HostInput::Encoded { .. }
                 | HostInput::Layout { .. }
                 | HostInput::Cursor { .. }

@@ -24,6 +24,8 @@ pub struct FrameWindow {
     /// And when it was measured.
     round_trip: Option<(Duration, Time)>,
     pinged_at: Option<Time>,
+    /// How many of the oldest frames have waited out an outage, and so say nothing of the link.
+    interrupted: usize,
     /// The window stays shut until it is empty, so that a ping can have the link to itself.
     is_draining: bool,
     last_drawn_at: Time,
@@ -63,6 +65,10 @@ impl FrameWindow {
         let Some(frame) = self.in_flight.pop_front() else {
             return Err(Failure::violation("an acknowledgement of a frame that was never sent"));
         };
+        if self.interrupted > 0 {
+            (self.interrupted, self.last_drawn_at) = (self.interrupted - 1, now);
+            return Ok(());
+        }
         // Time spent behind other frames must not widen the window, or the queue feeds itself.
         let sample = now.since(frame.at).saturating_sub(drawing);
         let is_clean = frame.had_link_to_itself && frame.bytes <= SMALL_FRAME;
@@ -76,6 +82,10 @@ impl FrameWindow {
         }
         self.last_drawn_at = now;
         Ok(())
+    }
+
+    pub fn interrupt(&mut self) {
+        (self.interrupted, self.pinged_at) = (self.in_flight.len(), None);
     }
 
     /// Whether to send a ping. Large frames alone cannot tell a long link from a slow one.

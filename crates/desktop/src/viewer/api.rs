@@ -1,8 +1,8 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Arrangement, CursorShape, DisplayLayout, PaintStep, ScreenPoint, ScreenSize, ScreenStatistics,
-    SoundNews,
+    Arrangement, CursorShape, DisplayLayout, Locks, PaintStep, ScreenPoint, ScreenSize,
+    ScreenStatistics, SoundNews,
 };
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -25,6 +25,8 @@ pub enum ViewerInput {
     Refresh,
     /// Video could not be drawn. The host then sends all that it covered, and no more of it.
     VideoFailed,
+    /// A frame of video was lost. The host then sends all that it covered, and starts video afresh.
+    VideoDropped,
     Arrange {
         arrangement: Arrangement,
     },
@@ -120,6 +122,10 @@ pub struct KeyReport {
     pub key: String,
     pub code: String,
     pub modifiers: HeldModifiers,
+    /// They count only for a key by position.
+    #[serde(default)]
+    #[cfg_attr(feature = "typescript", tsify(optional))]
+    pub locks: Option<Locks>,
     /// An input method has this key.
     pub is_composing: bool,
     pub time_stamp: f64,

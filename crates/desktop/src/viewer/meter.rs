@@ -21,6 +21,8 @@ pub struct ScreenStatistics {
 pub struct Meter {
     totals: ScreenStatistics,
     pinged_at: Option<Time>,
+    /// The unanswered ping has waited out an outage.
+    is_interrupted: bool,
 }
 
 impl Meter {
@@ -40,8 +42,13 @@ impl Meter {
         is_free
     }
 
+    pub fn interrupt(&mut self) {
+        self.is_interrupted = self.pinged_at.is_some();
+    }
+
     pub fn ponged(&mut self, now: Time) -> Option<ScreenStatistics> {
         let round_trip_ms = now.since(self.pinged_at.take()?).as_millis() as u64;
-        Some(ScreenStatistics { round_trip_ms, ..self.totals })
+        let statistics = ScreenStatistics { round_trip_ms, ..self.totals };
+        (!std::mem::take(&mut self.is_interrupted)).then_some(statistics)
     }
 }

@@ -100,6 +100,7 @@ impl Viewer {
             }
             (Stage::Viewing(_), HostMessage::Fence) => {
                 self.input = self.input.take().map(|_| InputTranslator::default());
+                self.meter.interrupt();
                 self.messages.push(ViewerMessage::Fence);
             }
             (Stage::Viewing(decoder), HostMessage::Video { area, data }) if self.config.video => {
@@ -170,6 +171,10 @@ impl Service for Viewer {
             }
             (ViewerInput::Refresh, _) => self.request(ViewerMessage::Refresh),
             (ViewerInput::VideoFailed, _) => self.request(ViewerMessage::StopVideo),
+            (ViewerInput::VideoDropped, _) => {
+                self.request(ViewerMessage::StopVideo);
+                self.request(ViewerMessage::RetryVideo);
+            }
             (ViewerInput::Arrange { arrangement }, _) => {
                 let size = arrangement.size.filter(|size| size.is_supported());
                 self.request(ViewerMessage::Arrange(Arrangement { size, ..arrangement }));

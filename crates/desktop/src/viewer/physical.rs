@@ -1,9 +1,9 @@
 //! Keys by position, really held, for games and for hosts whose own layout should apply.
 
 use super::{HeldModifiers, KeyReport};
-use crate::Modifier;
 use crate::keycode::{self, MODIFIERS};
 use crate::wire::Control;
+use crate::{Locks, Modifier};
 
 const MODIFIER_NAMES: [&str; 4] = ["Shift", "Control", "Alt", "Meta"];
 const ALT_GRAPH: u16 = MODIFIERS[Modifier::Alt as usize][1];
@@ -12,6 +12,7 @@ const ALT_GRAPH: u16 = MODIFIERS[Modifier::Alt as usize][1];
 #[derive(Debug, Default)]
 pub struct PhysicalKeys {
     held: Vec<u16>,
+    has_locks: bool,
 }
 
 impl PhysicalKeys {
@@ -26,7 +27,14 @@ impl PhysicalKeys {
             && !report.code.starts_with(report.key.as_str());
         let code = code.filter(|_| !is_remapped);
         let mut controls = self.reconcile(modifiers, code);
-        controls.extend(code.into_iter().flat_map(|code| self.set(code, true)));
+        if let Some(code) = code.filter(|code| !self.held.contains(code)) {
+            // Before every press, as the host's user and its programs can change them too.
+            if let Some(locks) = locks_for(report) {
+                self.has_locks = true;
+                controls.push(Control::Locks(Some(locks)));
+            }
+            controls.extend(self.set(code, true));
+        }
         controls
     }
 
@@ -42,7 +50,10 @@ impl PhysicalKeys {
     }
 
     pub fn release_all(&mut self) -> Vec<Control> {
-        self.held.drain(..).rev().map(|code| Control::Key { code, down: false }).collect()
+        let releases = self.held.drain(..).rev().map(|code| Control::Key { code, down: false });
+        releases
+            .chain(std::mem::take(&mut self.has_locks).then_some(Control::Locks(None)))
+            .collect()
     }
 
     fn release_lost(&mut self, modifiers: HeldModifiers) -> Vec<Control> {
@@ -70,4 +81,15 @@ impl PhysicalKeys {
         }
         controls
     }
+}
+
+/// The locks that the host must have just before this key goes down.
+fn locks_for(KeyReport { key, code, modifiers, locks, .. }: &KeyReport) -> Option<Locks> {
+    let mut locks = (*locks)?;
+    // A Mac has no Num Lock, and Windows hides a Shift that inverts it, but the key's meaning tells.
+    let place = code.strip_prefix("Numpad");
+    if place.is_some_and(|place| place.len() == 1 || place == "Decimal") && !modifiers.shift {
+        locks.num = key.len() == 1;
+    }
+    Some(locks)
 }

@@ -69,6 +69,50 @@ fn a_viewer_sends_a_clip_again_only_if_the_host_may_have_lost_it() {
     }
 }
 
+fn counted(clipboard: u32, primary: u32) -> ExchangeInput {
+    ExchangeInput::Counted { counts: CopyCounts { clipboard, primary } }
+}
+
+#[test]
+fn a_paste_replaces_only_what_the_viewer_had_heard_of() {
+    let (mut pair, heard) = (sharing(), CopyCounts { clipboard: 1, primary: 2 });
+    pair.tell(HOST, counted(1, 2));
+    assert_eq!(pair.take(VIEWER), [ExchangeOutput::HostCopied { counts: heard }]);
+    let terms = PasteTerms { clipboard: true, primary: true, heard };
+    pair.tell(VIEWER, ExchangeInput::Pasted { clip: text("x"), terms });
+    assert_eq!(pair.take(HOST), [ExchangeOutput::Paste { clip: text("x"), terms }]);
+    pair.tell(HOST, SET);
+    assert_eq!(pair.take(VIEWER), [SETTLED]);
+
+    let replaced = |terms: PasteTerms, clipboard, primary| {
+        Selection::ALL.map(|it| terms.replaces(it, CopyCounts { clipboard, primary }))
+    };
+    assert_eq!(replaced(terms, 1, 2), [true, true]);
+    assert_eq!(replaced(terms, 1, 3), [true, false]);
+    assert_eq!(replaced(terms, 2, 2), [false, false]);
+    assert_eq!(replaced(PasteTerms { primary: false, ..terms }, 1, 2), [true, false]);
+}
+
+#[test]
+fn copies_are_counted_to_a_viewer_with_the_grant_even_before_it_has_control() {
+    for (grants, is_told) in
+        [("clipboard", true), ("control", false), ("view-only clipboard", false)]
+    {
+        let mut pair = ExchangePair::new(grants).without_outputs();
+        pair.tell(HOST, counted(1, 0));
+        assert_eq!(pair.take(VIEWER).len(), usize::from(is_told), "{grants}");
+    }
+}
+
+#[test]
+fn a_clip_on_its_way_does_not_arrive_after_a_copy_that_is_not_shared() {
+    let mut pair = sharing();
+    pair.sides[HOST].handle(pair.now, copied(&text(&"x".repeat(1 << 20)))).unwrap();
+    pair.advance(HOST).unwrap();
+    pair.tell(HOST, counted(1, 0));
+    assert!(matches!(pair.take(VIEWER)[..], [ExchangeOutput::HostCopied { .. }]));
+}
+
 #[test]
 fn a_newer_clip_replaces_one_that_is_on_its_way() {
     let mut pair = sharing();
@@ -150,7 +194,7 @@ proptest! {
         stream in prop::sample::select(
             &[StreamId::DesktopExchange, StreamId::TransferData, StreamId::TransferControl][..]
         ),
-        messages in prop::collection::vec(prop::collection::vec(0..8u8, 0..11), 0..8),
+        messages in prop::collection::vec(prop::collection::vec(0..10u8, 0..11), 0..8),
     ) {
         let messages: Vec<_> = messages.iter().map(Vec::as_slice).collect();
         if let Err(failure) = ExchangePair::new("control clipboard files").forge(side, stream, &messages) {

@@ -34,6 +34,10 @@ pub fn spell(actions: Vec<InputAction>) -> String {
         InputAction::Button { button, down } => format!("{}{button:?}", sign(down)),
         InputAction::Move { position } => format!("({},{})", position.x, position.y),
         InputAction::Key { code, down } => format!("{}{code}", sign(down)),
+        InputAction::Locks { locks: Some(Locks { caps, num }) } => {
+            format!("{}Caps{}Num", sign(caps), sign(num))
+        }
+        InputAction::Locks { locks: None } => "restore".into(),
         InputAction::MoveBy { x, y } => format!("by({x},{y})"),
         InputAction::Wheel { x, y } => format!("wheel({x},{y})"),
         InputAction::Stroke { keysym } => {

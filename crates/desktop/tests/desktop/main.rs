@@ -9,6 +9,7 @@ mod files;
 mod input;
 mod pair;
 mod physical;
+mod pixel_formats;
 mod screen;
 mod untrusted;
 mod video;

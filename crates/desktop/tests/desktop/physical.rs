@@ -83,3 +83,37 @@ fn relative_motion_loses_no_fraction() {
     let by = |x, buttons| ViewerInput::PointerBy { x, y: -0.5, buttons, modifiers: held("") };
     assert_eq!(outcome([by(0.75, 0), by(0.75, 0), by(2.5, 1)]), "by(1,-1) by(3,0) +Left");
 }
+
+fn locked(key: &str, code: &str, caps: bool, num: bool) -> ViewerInput {
+    let locks = Some(Locks { caps, num });
+    ViewerInput::PhysicalKey { report: KeyReport { locks, ..press(key, code, "") } }
+}
+
+#[test]
+fn each_press_has_the_viewers_locks() {
+    let a = || locked("A", "KeyA", true, true);
+    assert_eq!(
+        outcome([a(), a(), locked("1", "Numpad1", false, true)]),
+        "+Caps+Num +30 -Caps+Num +79"
+    );
+    // A Mac says that Num Lock is off, and Windows that Shift is up.
+    assert_eq!(outcome([locked("1", "Numpad1", false, false)]), "-Caps+Num +79");
+    assert_eq!(outcome([locked("End", "Numpad1", false, true)]), "-Caps-Num +79");
+}
+
+#[test]
+fn the_host_gets_its_locks_back_however_it_ends() {
+    let endings: [fn(&mut Pair); 5] = [
+        |pair| pair.tell_viewer(ViewerInput::Blur),
+        |pair| pair.tell_viewer(ViewerInput::Text { text: String::new() }),
+        |pair| pair.tell_host(HostInput::Admit { control: false, clipboard: false, files: false }),
+        |pair| pair.tell_host(HostInput::Interrupted),
+        |pair| pair.tell_host(HostInput::End),
+    ];
+    for ending in endings {
+        let mut pair = Pair::sharing();
+        pair.tell_viewer(locked("A", "KeyA", true, false));
+        ending(&mut pair);
+        assert_eq!(spell(pair.actions()), "+Caps-Num +30 -30 restore");
+    }
+}

@@ -189,6 +189,58 @@ fn a_failure_at_either_end_leaves_a_lossless_picture() {
     }
 }
 
+#[test]
+fn video_starts_afresh_after_a_frame_is_lost_at_either_end() {
+    let losses: [fn(&mut Cinema); 2] = [
+        |cinema| cinema.encode = |_| None,
+        |cinema| cinema.pair.tell_viewer(ViewerInput::VideoDropped),
+    ];
+    for lose in losses {
+        let mut cinema = Cinema::new(333, 217);
+        cinema.play(FILM, 3);
+        lose(&mut cinema);
+        cinema.play(FILM, 1);
+        assert!(cinema.pair.canvas == cinema.image);
+        cinema.encode = |job| Some(fake_frame(job));
+        cinema.jobs.clear();
+        cinema.play(FILM, 12);
+        assert_eq!(cinema.smeared(), FILM.pixel_count());
+        assert!(cinema.jobs[0].is_key && !cinema.jobs[1].is_key);
+    }
+}
+
+#[test]
+fn a_broken_encoder_is_tried_ever_less_often_and_a_missing_decoder_never() {
+    let area = ScreenRect { x: 0, y: 0, width: 64, height: 64 };
+    let mut cinema = Cinema::new(64, 64);
+    cinema.encode = |_| None;
+    cinema.play(area, 300);
+    assert_eq!(cinema.jobs.len(), 6);
+
+    let mut cinema = Cinema::new(64, 64);
+    cinema.pair.tell_viewer(ViewerInput::VideoFailed);
+    cinema.play(area, 300);
+    assert!(cinema.jobs.is_empty());
+}
+
+#[test]
+fn ten_minutes_away_are_not_taken_for_a_slow_link() {
+    let mut cinema = Cinema::new(333, 217);
+    let Cinema { pair, image, .. } = &mut cinema;
+    image.scribble(FILM, 1);
+    pair.host.handle(pair.now, image.capture(FILM)).unwrap();
+    pair.advance_host().unwrap();
+    pair.viewer.handle(pair.now, ViewerInput::Measure).unwrap();
+    pair.now = pair.now + Duration::from_secs(600);
+    pair.tell_host(HostInput::Interrupted);
+    assert!(!pair.viewer_outputs.iter().any(|it| matches!(it, ViewerOutput::Statistics { .. })));
+
+    cinema.play(FILM, 1);
+    assert!(cinema.pair.canvas == cinema.image, "one picture is not motion");
+    cinema.play(FILM, 5);
+    assert!(cinema.jobs.iter().all(|job| job.quantiser < 10));
+}
+
 proptest! {
     #![proptest_config(seeded(24))]
 

@@ -1,9 +1,14 @@
-import type { Clip, ExchangeInput, ExchangeOutput, Failure } from "../core.ts";
+import type {
+  Clip,
+  CopyCounts,
+  ExchangeInput,
+  ExchangeOutput,
+  Failure,
+  PasteTerms,
+} from "../core.ts";
+import * as local from "./local-clipboard.ts";
 import type { PasteHandler } from "./paste.ts";
-
-const PNG = "image/png";
-/** As in the core, which enforces it. Checked here so that a huge picture is not even read. */
-const MAX_CLIP_BYTES = 16 * 1024 * 1024;
+import { Recency, type Signature } from "./recency.ts";
 
 export interface ClipboardState {
   /** Whether the host shares its clipboard with this viewer. */
@@ -21,24 +26,36 @@ export interface ClipboardOptions {
   onProblem: (message: string) => void;
 }
 
-/** What the host copies comes here at once. What is copied here goes there only when pasted. */
+/**
+ * What the host copies comes here at once. What is copied here goes there only when it is pasted,
+ * and only if it is newer than what the host has.
+ */
 export class SharedClipboard {
+  /** A desktop that the user cannot see leaves this browser's clipboard alone. */
+  isShown = false;
   readonly #options: ClipboardOptions;
+  readonly #signal: AbortSignal;
   #state: ClipboardState = { allowed: false, enabled: true, hasUntaken: false, isSending: false };
-  #fromHost: Clip | undefined;
-  /** Whether the user has been elsewhere, and may have copied something, since that came. */
-  #hasLeft = false;
+  /** The host's newest copy, if it was shared and nothing from here has replaced it. */
+  #fromHost: local.Content | undefined;
+  #heard: CopyCounts = { clipboard: 0, primary: 0 };
+  readonly #clipboard = new Recency();
+  readonly #primary = new Recency();
+  readonly #both = [this.#clipboard, this.#primary];
+  #look: Promise<Signature[]> | undefined;
   /** One clip goes at a time, so that each answer is known to be its own. */
   #queue: Promise<unknown> = Promise.resolve();
   #onSettled: (failure: Failure | undefined) => void = () => {};
 
   constructor(options: ClipboardOptions, signal: AbortSignal) {
     this.#options = options;
-    const onLeave = () => {
-      this.#hasLeft = true;
-    };
-    addEventListener("blur", onLeave, { signal });
-    document.addEventListener("copy", onLeave, { signal });
+    this.#signal = signal;
+    const on = (target: EventTarget | undefined, type: string, tell: (to: Recency) => void) =>
+      target?.addEventListener(type, () => this.#both.forEach(tell), { signal });
+    on(window, "blur", (it) => it.left());
+    on(document, "visibilitychange", (it) => it.left());
+    on(document, "copy", (it) => it.copied());
+    on(navigator.clipboard, "clipboardchange", (it) => it.changed());
   }
 
   get state(): Readonly<ClipboardState> {
@@ -49,74 +66,121 @@ export class SharedClipboard {
     if (output.type === "allowed") this.#update({ allowed: output.allowance.clipboard });
     if (output.type === "clipSettled") this.#onSettled(output.failure);
     if (output.type === "setClipboard") void this.#receive(output.clip);
+    if (output.type === "hostCopied") {
+      const isSelection = output.counts.clipboard === this.#heard.clipboard;
+      this.#heard = output.counts;
+      if (!isSelection) this.#forgetHosts();
+      this.#outdate(isSelection ? [this.#primary] : this.#both);
+    }
+    // The program that copied has ended, and the newest copy is now only here.
+    if (output.type === "hostCleared" && this.#fromHost && !this.#state.hasUntaken) {
+      this.#clipboard.copied();
+    }
     if (output.type === "clipWithheld" && this.#state.enabled) {
       this.#options.onProblem("What the host copied is too large to share. The limit is 16 MiB.");
     }
   }
 
   setEnabled(enabled: boolean): void {
-    this.#fromHost = undefined;
-    this.#update({ enabled, hasUntaken: false });
+    this.#forgetHosts();
+    this.#update({ enabled });
   }
 
-  readonly paste: PasteHandler = (pasted) => {
-    const text = pasted.getData("text/plain");
-    const picture = [...pasted.files].find(({ type }) => type === PNG);
-    return () => this.#send(async () => this.#prefer(await toClip(text, picture)));
+  readonly paste: PasteHandler = (pasted, mayPastePrimary) => {
+    const content = local.contentOf(pasted);
+    const signature = local.signatureOf(content);
+    for (const recency of this.#both) recency.pasted(signature);
+    const [clipboardThen, primaryThen] = this.#both.map(({ isNewer }) => isNewer);
+    return () =>
+      this.#send(async () => {
+        // The host may have copied something while this paste waited its turn.
+        const heard = this.#heard;
+        const clipboard = Boolean((await clipboardThen) && (await this.#clipboard.isNewer));
+        const primary = Boolean(
+          mayPastePrimary && (await primaryThen) && (await this.#primary.isNewer),
+        );
+        return this.#deliver(content, signature, { clipboard, primary, heard });
+      });
   };
 
-  /** For pasting from a menu on the host. The browser asks for permission. */
+  /** For pasting from a menu on the host, whichever copy is newer. */
   sendMine(): Promise<boolean> {
-    const reading = navigator.clipboard.read();
+    const reading = local.read();
     return this.#send(async () => {
-      const [item] = await reading;
-      const read = (type: string) => (item?.types.includes(type) ? item.getType(type) : undefined);
-      return toClip((await (await read("text/plain"))?.text()) ?? "", await read(PNG));
+      const content = await reading;
+      const signature = local.signatureOf(content);
+      for (const recency of this.#both) recency.pasted(signature);
+      this.#primary.copied();
+      const terms = { clipboard: true, primary: false, heard: this.#heard };
+      return this.#deliver(content, signature, terms);
     });
   }
 
   /** Puts what the host copied on this clipboard. Most browsers allow that soon after a click. */
   async take(): Promise<void> {
-    const clip = this.#fromHost;
-    if (!clip) return;
-    const isTaken = await write(clip).then(
-      () => true,
-      () => false,
-    );
-    if (clip === this.#fromHost) this.#update({ hasUntaken: !isTaken });
+    const content = this.#fromHost;
+    if (content === undefined) return;
+    const isTaken = this.#isInUse && (await this.#write(content));
+    if (content === this.#fromHost) this.#update({ hasUntaken: !isTaken });
+  }
+
+  get #isInUse(): boolean {
+    return this.isShown && this.#state.enabled && !document.hidden && !this.#signal.aborted;
   }
 
   async #receive(clip: Clip): Promise<void> {
     const succeeded = this.#state.enabled;
     if (succeeded) {
-      this.#fromHost = clip;
-      this.#hasLeft = !document.hasFocus();
+      this.#fromHost = local.fromClip(clip);
+      for (const recency of this.#both) recency.hostCopied(!document.hasFocus());
       await this.take();
     }
     this.#options.send({ type: "clipboardSet", succeeded });
   }
 
-  /** The host's own clip wins over this browser's stale or altered copy of it. */
-  #prefer(pasted: Clip | undefined): Clip | undefined {
-    const fromHost = this.#fromHost;
-    const isStale = this.#state.hasUntaken && !this.#hasLeft;
-    // Browsers encode a picture afresh, and Windows changes line ends.
-    const isReencoded = pasted?.type === "png" && fromHost?.type === "png" && !this.#hasLeft;
-    const isSameText =
-      pasted?.type === "text" &&
-      fromHost?.type === "text" &&
-      pasted.text === fromHost.text.replace(/\r?\n/g, "\r\n");
-    return isStale || isReencoded || isSameText ? fromHost : pasted;
+  async #write(content: local.Content): Promise<boolean> {
+    try {
+      await local.write(content);
+    } catch {
+      this.#outdate(this.#both);
+      return false;
+    }
+    const [signature, isText] = [local.signatureOf(content), typeof content === "string"];
+    for (const recency of this.#both) {
+      recency.hostCopied(!document.hasFocus());
+      recency.holds(signature, isText);
+    }
+    // A browser may change a picture's colours as it takes it.
+    this.#look = undefined;
+    if (!isText) this.#outdate(this.#both);
+    return true;
   }
 
-  #send(read: () => Promise<Clip | undefined>): Promise<boolean> {
+  /** Where the user allows it, a look at this clipboard tells its old clip from a later one. */
+  #outdate(recencies: Recency[]): void {
+    const takers = recencies.map((recency) => recency.hostCopied(!document.hasFocus()));
+    if (!this.#isInUse || !this.#state.allowed) return;
+    this.#look ??= local.readUnasked().then((content) => {
+      this.#look = undefined;
+      return content === undefined ? [] : [local.signatureOf(content)];
+    });
+    void this.#look.then(([signature]) => {
+      if (signature) for (const take of takers) take(signature);
+    });
+  }
+
+  #forgetHosts(): void {
+    this.#fromHost = undefined;
+    this.#update({ hasUntaken: false });
+  }
+
+  /** `deliver` gives what went wrong, if anything did. */
+  #send(deliver: () => Promise<string | undefined>): Promise<boolean> {
     const sending = this.#queue.then(async () => {
-      const problem = await read().then(
-        (clip) => clip && this.#deliver(clip),
-        (thrown) =>
-          thrown instanceof RangeError
-            ? thrown.message
-            : "This browser did not let the page read the clipboard.",
+      const problem = await deliver().catch((thrown) =>
+        thrown instanceof RangeError
+          ? thrown.message
+          : "This browser did not let the page read the clipboard.",
       );
       if (problem) this.#options.onProblem(problem);
       return !problem;
@@ -125,13 +189,18 @@ export class SharedClipboard {
     return sending;
   }
 
-  async #deliver(clip: Clip): Promise<string | undefined> {
+  async #deliver(content: local.Content, signature: Signature, terms: PasteTerms) {
+    if (!content || !(terms.clipboard || terms.primary)) return undefined;
+    const clip = await local.toClip(content);
+    if (terms.clipboard && terms.heard.clipboard === this.#heard.clipboard) this.#forgetHosts();
     this.#update({ isSending: true });
     const failure = await new Promise<Failure | undefined>((resolve) => {
       this.#onSettled = resolve;
-      this.#options.send({ type: "copied", clip });
+      this.#options.send({ type: "pasted", clip, terms });
     });
     this.#update({ isSending: false });
+    if (!failure && terms.clipboard) this.#clipboard.delivered(signature);
+    if (!failure && terms.primary) this.#primary.delivered(signature);
     return failure?.message;
   }
 
@@ -139,21 +208,4 @@ export class SharedClipboard {
     this.#state = { ...this.#state, ...change };
     this.#options.onChange(this.#state);
   }
-}
-
-/** Text comes first, as a spreadsheet copies a picture of its cells too. */
-async function toClip(text: string, picture: Blob | undefined): Promise<Clip | undefined> {
-  if ((text.length || (picture?.size ?? 0)) > MAX_CLIP_BYTES) {
-    throw new RangeError(
-      "The clipboard holds over 16 MiB, so it was not shared. Send it as a file.",
-    );
-  }
-  if (text) return { type: "text", text };
-  return picture && { type: "png", bytes: new Uint8Array(await picture.arrayBuffer()) };
-}
-
-async function write(clip: Clip): Promise<void> {
-  if (clip.type === "text") return navigator.clipboard.writeText(clip.text);
-  const picture = new Blob([clip.bytes as Uint8Array<ArrayBuffer>], { type: PNG });
-  return navigator.clipboard.write([new ClipboardItem({ [PNG]: picture })]);
 }

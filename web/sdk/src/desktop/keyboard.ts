@@ -116,7 +116,11 @@ export class KeyboardCapture {
     }
     const { key, code, timeStamp } = event;
     const modifiers = modifiersOf(event, isPhysical);
-    const report = { down, key, code, modifiers, isComposing, timeStamp };
+    const locks = {
+      caps: event.getModifierState("CapsLock"),
+      num: event.getModifierState("NumLock"),
+    };
+    const report = { down, key, code, modifiers, locks, isComposing, timeStamp };
     const input: ViewerInput = { type: isPhysical ? "physicalKey" : "key", report };
     if (isPaste) this.#paste.expect(input);
     else this.#send(input);

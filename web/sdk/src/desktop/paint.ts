@@ -1,4 +1,4 @@
-import type { PaintStep } from "../core.ts";
+import type { PaintStep, ViewerInput } from "../core.ts";
 import { toImageData } from "./dom.ts";
 import { VideoStream } from "./video.ts";
 
@@ -7,13 +7,13 @@ type VideoStep = Extract<PaintStep, { type: "video" }>;
 /** Draws at once and not on the next animation frame, which would only add delay. */
 export class Painter {
   readonly #context: CanvasRenderingContext2D;
-  readonly #onVideoFailure: () => void;
-  /** Absent once it has failed. */
+  readonly #send: (input: ViewerInput) => void;
+  /** Absent once it is closed, or has turned out not to be supported. */
   #video: VideoStream | undefined = new VideoStream();
 
-  constructor(context: CanvasRenderingContext2D, onVideoFailure: () => void) {
+  constructor(context: CanvasRenderingContext2D, send: (input: ViewerInput) => void) {
     this.#context = context;
-    this.#onVideoFailure = onVideoFailure;
+    this.#send = send;
   }
 
   /** A frame with video in it waits for the decoder, so that all of it appears together. */
@@ -43,9 +43,9 @@ export class Painter {
   async #decode({ data, isKey }: VideoStep): Promise<VideoFrame | undefined> {
     try {
       return await this.#video?.decode(data, isKey);
-    } catch {
-      this.close();
-      this.#onVideoFailure();
+    } catch (thrown) {
+      if (thrown instanceof DOMException && thrown.name === "NotSupportedError") this.close();
+      this.#send({ type: this.#video ? "videoDropped" : "videoFailed" });
       return undefined;
     }
   }

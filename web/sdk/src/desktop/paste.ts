@@ -7,11 +7,14 @@ const PASTE_EVENT_WAIT_MS = 150;
 /** A program fetches the clip only after the key, and meanwhile would take later keys first. */
 const FETCH_MS = 120;
 
-/** Resolves once the host's clipboard holds the clip, or to `false` if it never will. */
+/** Resolves once the host's clipboard holds the newest clip, or to `false` if it never will. */
 type Delivery = () => Promise<boolean>;
 
-/** Reads `pasted` at once, as it is gone after its event. */
-export type PasteHandler = (pasted: DataTransfer) => Delivery;
+/**
+ * Reads `pasted` at once, as it is gone after its event. On Shift+Insert a terminal pastes the
+ * primary selection, and other programs the clipboard.
+ */
+export type PasteHandler = (pasted: DataTransfer, mayPastePrimary: boolean) => Delivery;
 
 /**
  * A page may read the clipboard unasked only during a paste. So the browser gets the paste key
@@ -22,6 +25,7 @@ export class PasteRelay {
   handler: PasteHandler | undefined;
   readonly #gate: InputGate;
   #expected: ((delivery: Delivery) => void) | undefined;
+  #isInsert = false;
 
   constructor(gate: InputGate) {
     this.#gate = gate;
@@ -35,6 +39,7 @@ export class PasteRelay {
 
   /** Sends `key` after the paste that it causes. */
   expect(key: ViewerInput): void {
+    this.#isInsert = "report" in key && key.report.key === "Insert";
     const pasted = new Promise<Delivery | undefined>((resolve) => {
       this.#expected = resolve;
       setTimeout(() => {
@@ -48,7 +53,7 @@ export class PasteRelay {
   onPaste(event: ClipboardEvent): void {
     if (!this.handler || !event.clipboardData) return;
     event.preventDefault();
-    const delivery = this.handler(event.clipboardData);
+    const delivery = this.handler(event.clipboardData, this.#isInsert && Boolean(this.#expected));
     // A menu or an on-screen keyboard pastes with no key.
     const modifiers = { ...NO_MODIFIERS, control: true };
     if (this.#expected) this.#expected(delivery);

@@ -40,14 +40,17 @@ export class SoundPlayer {
   }
 
   #open(): AudioDecoder {
+    let hasWorked = false;
     const decoder = new AudioDecoder({
       output: (data) => {
+        hasWorked = true;
         this.#queue(data);
         data.close();
       },
       error: ({ name, message }) => {
-        // Silence is not sent, and a browser may reclaim a decoder that has idled for 10 s.
-        if (name === "QuotaExceededError") this.#decoder = undefined;
+        // Silence is not sent, and a browser may reclaim a decoder that has idled for 10 s. One
+        // that has worked has only lost a packet.
+        if (hasWorked || name === "QuotaExceededError") this.#decoder = undefined;
         else this.#onFailure(`This browser cannot decode the sound (${message}).`);
       },
     });

@@ -8,22 +8,28 @@ export const COLOUR_SPACE: VideoColorSpaceInit = {
   fullRange: false,
 };
 
-/** A codec that holds a frame back for this long is taken to have failed. */
+/** Browsers drop a frame without a word. Flushing a codec that is silent for this long shows it. */
+const FLUSH_AFTER_MS = 1000;
+/** A codec that does not answer even that is taken to have failed. */
 const PATIENCE_MS = 5000;
 
-/** Turns a codec's callbacks into one answer for each input. */
+/** Turns a codec's callbacks into one answer for each input. Close the codec after a failure. */
 export class Answers<Output> {
   #waiting: { resolve(output: Output): void; reject(error: unknown): void } | undefined;
 
   readonly output = (output: Output) => this.#waiting?.resolve(output);
   readonly error = (error: unknown) => this.#waiting?.reject(error);
 
-  to(input: () => void): Promise<Output> {
-    const timer = setTimeout(() => this.error(new Error("The codec is silent.")), PATIENCE_MS);
+  /** `input` returns the codec that it has given something to. */
+  to(input: () => { flush(): Promise<void> }): Promise<Output> {
+    const timers: ReturnType<typeof setTimeout>[] = [];
     return new Promise<Output>((resolve, reject) => {
       this.#waiting = { resolve, reject };
-      input();
-    }).finally(() => clearTimeout(timer));
+      const codec = input();
+      const giveUp = () => reject(new Error("The codec dropped a frame."));
+      timers.push(setTimeout(() => codec.flush().then(giveUp, giveUp), FLUSH_AFTER_MS));
+      timers.push(setTimeout(giveUp, PATIENCE_MS));
+    }).finally(() => timers.forEach(clearTimeout));
   }
 }
 
@@ -31,15 +37,28 @@ export class VideoStream {
   readonly #answers = new Answers<VideoFrame>();
   #decoder: VideoDecoder | undefined;
   #frames = 0;
+  #awaitsKey = false;
 
-  /** Rejects if this browser cannot decode it. The caller closes the frame. */
-  decode(data: Uint8Array, isKey: boolean): Promise<VideoFrame> {
-    return this.#answers.to(() => {
-      // A browser may close a decoder that has been idle.
-      if (this.#decoder?.state !== "configured") this.#decoder = this.#open();
-      const type = isKey ? "key" : "delta";
-      this.#decoder.decode(new EncodedVideoChunk({ type, timestamp: this.#frames++, data }));
-    });
+  /**
+   * Rejects if the frame is lost, and then gives nothing for those that build on it. The caller
+   * closes the frame.
+   */
+  async decode(data: Uint8Array, isKey: boolean): Promise<VideoFrame | undefined> {
+    if (this.#awaitsKey && !isKey) return undefined;
+    this.#awaitsKey = false;
+    try {
+      return await this.#answers.to(() => {
+        // A browser may close a decoder that has been idle.
+        if (this.#decoder?.state !== "configured") this.#decoder = this.#open();
+        const type = isKey ? "key" : "delta";
+        this.#decoder.decode(new EncodedVideoChunk({ type, timestamp: this.#frames++, data }));
+        return this.#decoder;
+      });
+    } catch (thrown) {
+      this.#awaitsKey = true;
+      this.close();
+      throw thrown;
+    }
   }
 
   close(): void {

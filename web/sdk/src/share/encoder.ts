@@ -14,7 +14,7 @@ export class JobEncoder {
   #settings = "";
   #frames = 0;
 
-  /** Gives nothing if this browser cannot, and the core then sends everything without loss. */
+  /** Gives nothing if the frame is lost. The core then sends it without loss, and tries again later. */
   async encode(job: VideoJob): Promise<Uint8Array | undefined> {
     try {
       const chunk = await this.#answers.to(() => this.#submit(job));
@@ -22,6 +22,7 @@ export class JobEncoder {
       chunk.copyTo(bytes);
       return bytes;
     } catch {
+      this.close();
       return undefined;
     }
   }
@@ -30,7 +31,7 @@ export class JobEncoder {
     if (this.#encoder?.state === "configured") this.#encoder.close();
   }
 
-  #submit({ size, isKey, quantiser, planes }: VideoJob): void {
+  #submit({ size, isKey, quantiser, planes }: VideoJob): VideoEncoder {
     if (isKey || this.#encoder?.state !== "configured") {
       this.close();
       this.#encoder = new VideoEncoder(this.#answers);
@@ -57,6 +58,7 @@ export class JobEncoder {
     });
     try {
       this.#encoder.encode(frame, { keyFrame: isKey });
+      return this.#encoder;
     } finally {
       frame.close();
     }

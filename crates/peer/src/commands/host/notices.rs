@@ -15,6 +15,7 @@ use crate::devices::ListenerRelay;
 pub struct Standing<'a> {
     viewer: Number,
     peer_name: &'a str,
+    fingerprint: &'a str,
     paired: bool,
     stalled: bool,
     #[serde(flatten)]
@@ -31,6 +32,7 @@ impl<'a> Standing<'a> {
         Self {
             viewer,
             peer_name: &guest.name,
+            fingerprint: &guest.fingerprint,
             paired,
             stalled,
             rights,
@@ -41,7 +43,12 @@ impl<'a> Standing<'a> {
 
     pub fn ask(&self, reporter: &Reporter) {
         reporter.event("consent", self);
-        reporter.question(&format!("Let \"{}\" {}? [y/N]", self.peer_name, self.ability()));
+        let Self { peer_name, fingerprint, .. } = self;
+        reporter.question(&format!(
+            "Fingerprint: {fingerprint}. The viewer's page shows the same.\n\
+             Let \"{peer_name}\" {}? [y/N]",
+            self.ability()
+        ));
     }
 
     pub fn admitted(&self, reporter: &Reporter) {
@@ -123,7 +130,9 @@ mod tests {
         let ability = |sound, control| {
             let rights = Rights { control, clipboard: false, files: false };
             let (viewer, peer_name, paired, stalled) = (1, "", false, false);
-            Standing { viewer, peer_name, paired, stalled, rights, extras: "", sound }.ability()
+            let (fingerprint, extras) = ("", "");
+            Standing { viewer, peer_name, fingerprint, paired, stalled, rights, extras, sound }
+                .ability()
         };
         assert_eq!(ability(true, true), "see, hear and control this desktop");
         assert_eq!(ability(true, false), "see and hear this desktop");

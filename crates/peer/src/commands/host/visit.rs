@@ -176,6 +176,9 @@ impl<'a> Visit<'a> {
             self.operator =
                 control.then(|| self.desktop.injector()).transpose()?.map(Operator::start);
         }
+        if clipboard && !self.site.args.view_only {
+            self.exchange.open_clipboard();
+        }
         Ok(HostInput::Admit { control, clipboard, files })
     }
 
@@ -215,7 +218,10 @@ impl<'a> Visit<'a> {
                 self.recorder = on.then(|| Recorder::start(self.news_sender()));
                 (self.report)(Report::Listening(on));
             }
-            (HostOutput::Perform { action }, _, Some(operator)) => operator.perform(action)?,
+            (HostOutput::Perform { action }, _, Some(operator)) => {
+                self.exchange.note_action(action);
+                operator.perform(action)?;
+            }
             (HostOutput::Halt, ..) => self.operator = None,
             _ => {}
         }
@@ -224,9 +230,12 @@ impl<'a> Visit<'a> {
 
     fn note(&mut self, event: ConnectionEvent) {
         match event {
-            // A paired device goes by the name that it has here.
-            ConnectionEvent::Connected { info } if self.call.is_none() => {
-                self.guest.name = info.peer_name;
+            ConnectionEvent::Connected { info } => {
+                self.guest.fingerprint = info.fingerprint;
+                // A paired device goes by the name that it has here.
+                if self.call.is_none() {
+                    self.guest.name = info.peer_name;
+                }
             }
             ConnectionEvent::Stalled { .. } => (self.report)(Report::Stalled(true)),
             ConnectionEvent::Resumed => (self.report)(Report::Stalled(false)),

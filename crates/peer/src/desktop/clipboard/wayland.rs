@@ -1,15 +1,11 @@
-use std::io::{Read, Write};
-use std::os::unix::net::UnixStream;
-use std::sync::mpsc;
-use std::thread;
+use std::os::fd::{AsFd, BorrowedFd};
+use std::sync::Arc;
 
-use rustix::event::{PollFd, PollFlags, poll};
-use rustix::io::retry_on_intr;
 use skybridge_base::Result;
-use skybridge_desktop::{Clip, ExchangeInput, MAX_CLIP_BYTES};
+use skybridge_desktop::{Clip, MAX_CLIP_BYTES, SECRET_CLIP_TYPES, Selection};
 
-use super::{Format, News, PNG_TYPE, TEXT_TYPE};
-use crate::desktop::wayland::{Change, Selection, display_failure};
+use super::{Format, News, PNG_TYPE, Selections, TEXT_TYPE};
+use crate::desktop::wayland::DataControl;
 
 const TEXT_TYPES: [&str; 3] = [TEXT_TYPE, "UTF8_STRING", "text/plain"];
 /// Best first. Beside an image, bare `text/plain` is only its address.
@@ -20,47 +16,39 @@ const FORMATS: [(&str, Format); 4] = [
     (TEXT_TYPES[2], Format::Utf8),
 ];
 
-pub fn start(socket: &str, news: News) -> Result<impl Fn(Clip) + use<>> {
-    let selection = Selection::connect(socket)?;
-    let (bell, rung) = UnixStream::pair().map_err(display_failure)?;
-    let (clips, waiting) = mpsc::channel();
-    // The capture reports a compositor that has gone.
-    thread::spawn(move || drop(run(selection, rung, &waiting, &news)));
-    Ok(move |clip| {
-        let _ = clips.send(clip);
-        let _ = (&bell).write_all(&[0]);
-    })
-}
+impl Selections for DataControl {
+    fn descriptor(&self) -> BorrowedFd<'_> {
+        self.as_fd()
+    }
 
-/// `rung` has a byte for each clip, and closes when the viewer leaves.
-fn run(
-    mut selection: Selection,
-    mut rung: UnixStream,
-    clips: &mpsc::Receiver<Clip>,
-    news: &News,
-) -> Result<()> {
-    loop {
-        while let Some(change) = selection.poll()? {
-            let Change::Copied(offer) = change else {
-                news.tell(ExchangeInput::Cleared);
+    fn serve(&mut self, news: &mut News) -> Result<()> {
+        while let Some((selection, offer)) = self.poll()? {
+            let Some(offer) = offer else {
+                news.emptied(selection);
                 continue;
             };
-            if let Some((name, format)) = FORMATS.into_iter().find(|(name, _)| offer.has(name))
-                && let Some(bytes) = selection.read(&offer, name, MAX_CLIP_BYTES)
+            if news.count_copy(selection)
+                && !SECRET_CLIP_TYPES.iter().any(|name| offer.has(name))
+                && let Some((name, format)) = FORMATS.into_iter().find(|(name, _)| offer.has(name))
+                && let Some(bytes) = self.read(&offer, name, MAX_CLIP_BYTES)
+                // An offer that was replaced before it was read gives nothing.
+                && !bytes.is_empty()
             {
                 news.tell(format.copied(bytes));
             }
         }
-        let mut sources =
-            [PollFd::new(&rung, PollFlags::IN), PollFd::new(&selection, PollFlags::IN)];
-        retry_on_intr(|| poll(&mut sources, None)).map_err(display_failure)?;
-        if !sources[0].revents().is_empty() {
-            match rung.read_exact(&mut [0]).ok().and_then(|()| clips.recv().ok()) {
-                Some(Clip::Text { text }) => selection.set(&TEXT_TYPES, text.into())?,
-                Some(Clip::Png { bytes }) => selection.set(&[PNG_TYPE], bytes)?,
-                None => return Ok(()),
-            }
-            news.tell(ExchangeInput::ClipboardSet { succeeded: true });
-        }
+        Ok(())
+    }
+
+    fn set(&mut self, selection: Selection, clip: &Arc<Clip>, _: &mut News) -> Result<()> {
+        let types = match **clip {
+            Clip::Text { .. } => &TEXT_TYPES[..],
+            Clip::Png { .. } => &[PNG_TYPE],
+        };
+        self.offer(selection, types, clip.clone())
+    }
+
+    fn holds_clip(&self) -> bool {
+        self.is_offering()
     }
 }

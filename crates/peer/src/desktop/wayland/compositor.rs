@@ -20,7 +20,7 @@ use super::display_failure;
 use super::keyboard::Seat;
 use super::outputs::Output;
 use super::screenshot::Screenshot;
-use super::selection::Change;
+use super::selection::SelectionState;
 use crate::desktop::cannot_share;
 
 const ANSWER_TIMEOUT: Duration = Duration::from_secs(10);
@@ -42,7 +42,8 @@ pub struct State {
     pub outputs: Vec<Output>,
     pub copy: Screenshot,
     pub seat: Seat,
-    pub clipboard: Option<Change>,
+    /// By [`skybridge_desktop::Selection`].
+    pub selections: [SelectionState; 2],
 }
 
 struct Global {

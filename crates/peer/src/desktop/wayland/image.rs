@@ -5,7 +5,7 @@ use std::os::fd::AsFd;
 use std::os::unix::fs::FileExt;
 
 use skybridge_base::Result;
-use skybridge_desktop::{PixelOrder, ScreenPatch, ScreenPoint, ScreenRect, ScreenSize};
+use skybridge_desktop::{PixelFormat, ScreenPatch, ScreenPoint, ScreenRect, ScreenSize};
 use wayland_client::protocol::wl_buffer::WlBuffer;
 use wayland_client::protocol::wl_output::Transform;
 use wayland_client::protocol::wl_shm::{Format, WlShm};
@@ -17,8 +17,6 @@ use super::outputs::Panel;
 use super::{display_failure, shared_file};
 use crate::desktop::unsupported;
 
-const PIXEL: usize = 4;
-
 /// What the compositor asks for.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Layout {
@@ -29,47 +27,44 @@ pub struct Layout {
 
 impl Layout {
     /// Fails for pixels that cannot be shared.
-    pub fn check(self) -> Result<(Format, PixelOrder)> {
+    pub fn check(self) -> Result<(Format, PixelFormat)> {
         let ScreenSize { width, height } = self.size;
-        let row = usize::from(width) * PIXEL;
         if !self.size.is_supported() {
             let message =
                 format!("A monitor of {width}×{height} cannot be shared. Use 8K or less.");
             return Err(unsupported(message));
         }
-        let is_plain = (row..=row + 4096).contains(&(self.stride as usize));
-        match self.format.into_result() {
-            Ok(it @ (Format::Xrgb8888 | Format::Argb8888)) if is_plain => {
-                Ok((it, PixelOrder::Bgrx))
-            }
-            Ok(it @ (Format::Xbgr8888 | Format::Abgr8888)) if is_plain => {
-                Ok((it, PixelOrder::Rgbx))
-            }
-            _ => Err(unsupported(
-                "The monitor's pixel format cannot be shared. Set it to 8 bits a colour.".into(),
-            )),
-        }
+        let fits = |format: &PixelFormat| {
+            let row = usize::from(width) * format.bytes_per_pixel();
+            (row..=row + 4096).contains(&(self.stride as usize))
+        };
+        let format = PixelFormat::from_wayland(self.format.into()).filter(fits);
+        self.format.into_result().ok().zip(format).ok_or_else(|| {
+            let message =
+                "The monitor's pixel format cannot be shared. Set it to 8 or 10 bits a colour.";
+            unsupported(message.into())
+        })
     }
 }
 
 pub struct Image {
     pub layout: Layout,
     pub buffer: WlBuffer,
-    order: PixelOrder,
+    format: PixelFormat,
     file: File,
 }
 
 impl Image {
     pub fn new(layout: Layout, memory: &WlShm, handle: &QueueHandle<State>) -> Result<Self> {
-        let (format, order) = layout.check()?;
+        let (name, format) = layout.check()?;
         let (width, height) = (i32::from(layout.size.width), i32::from(layout.size.height));
         let stride = layout.stride.cast_signed();
         let file = shared_file()?;
         file.set_len((stride * height).cast_unsigned().into()).map_err(display_failure)?;
         let pool = memory.create_pool(file.as_fd(), stride * height, handle, ());
-        let buffer = pool.create_buffer(0, width, height, stride, format, handle, ());
+        let buffer = pool.create_buffer(0, width, height, stride, name, handle, ());
         pool.destroy();
-        Ok(Self { layout, buffer, order, file })
+        Ok(Self { layout, buffer, format, file })
     }
 
     /// `area` is on the panel, and the patch is upright.
@@ -84,18 +79,23 @@ impl Image {
         };
 
         let upright = panel.upright(area);
-        let mut pixels = Vec::with_capacity(area.pixel_count() * PIXEL);
+        let mut pixels = Vec::with_capacity(area.pixel_count() * 4);
+        let bytes = self.format.bytes_per_pixel();
+        let mut take = |x: usize, y: usize, count: usize| {
+            self.format.unpack(&row(y)[x * bytes..][..count * bytes], &mut pixels);
+        };
         for y in upright.rows() {
             if panel.transform == Transform::Normal {
-                pixels.extend(&row(y)[area.columns().start * PIXEL..area.columns().end * PIXEL]);
+                take(area.x.into(), y, area.width.into());
                 continue;
             }
             for x in upright.columns() {
                 let at = panel.locate(ScreenPoint { x: x as u16, y: y as u16 });
-                pixels.extend(&row(at.y.into())[usize::from(at.x) * PIXEL..][..PIXEL]);
+                take(at.x.into(), at.y.into(), 1);
             }
         }
-        Ok(ScreenPatch { screen: panel.upright_size(), area: upright, order: self.order, pixels })
+        let order = self.format.order();
+        Ok(ScreenPatch { screen: panel.upright_size(), area: upright, order, pixels })
     }
 }
 

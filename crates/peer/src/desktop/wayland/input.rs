@@ -108,6 +108,7 @@ impl Injector for WaylandInjector {
             InputAction::Modifier { modifier, down } => self.keyboards.set_modifier(modifier, down),
             InputAction::Stroke { keysym } => self.keyboards.stroke(keysym)?,
             InputAction::Key { code, down } => self.keyboards.set_key(code, down),
+            InputAction::Locks { locks } => self.keyboards.set_locks(locks),
             InputAction::Move { position } => {
                 self.with_pointer(|pointer, panel| move_to(pointer, panel, position));
             }

@@ -6,7 +6,7 @@ use std::os::fd::AsFd;
 use std::os::unix::fs::FileExt;
 
 use skybridge_base::Result;
-use skybridge_desktop::Modifier;
+use skybridge_desktop::{Locks, Modifier};
 use wayland_client::protocol::wl_keyboard::{self, KeymapFormat, WlKeyboard};
 use wayland_client::protocol::wl_seat::{self, Capability, WlSeat};
 use wayland_client::{Connection, Dispatch, QueueHandle, WEnum, delegate_noop};
@@ -56,6 +56,14 @@ impl Keyboards {
         self.physical.set_key(code, down);
     }
 
+    /// The host's own keyboards keep their own locks.
+    pub fn set_locks(&mut self, locks: Option<Locks>) {
+        let locked = locks.map_or(0, keymap::mask_of);
+        if std::mem::replace(&mut self.physical.locked, locked) != locked {
+            self.physical.announce(self.physical.held_modifiers());
+        }
+    }
+
     pub fn stroke(&mut self, keysym: u32) -> Result<()> {
         let place = match self.repertoire.find(keysym) {
             Some(place) => place,
@@ -79,6 +87,7 @@ impl Keyboards {
                 keyboard.set_key(code, false);
             }
         }
+        self.set_locks(None);
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use skybridge_desktop::Modifier;
+use skybridge_desktop::{Locks, Modifier};
 
 const SHIFT: u32 = 1;
 const CAPS_LOCK: u32 = 2;
@@ -40,6 +40,10 @@ pub fn code_of(modifier: Modifier) -> u16 {
         Modifier::Alt => 56,
         Modifier::Meta => 125,
     }
+}
+
+pub fn mask_of(Locks { caps, num }: Locks) -> u32 {
+    (u32::from(caps) * CAPS_LOCK) | (u32::from(num) * NUM_LOCK)
 }
 
 /// How to type a keysym.

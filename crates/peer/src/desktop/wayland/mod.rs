@@ -20,7 +20,7 @@ use rustix::fs::{MemfdFlags, memfd_create};
 use skybridge_base::{Failure, FailureCode, Result, text};
 
 use self::compositor::Compositor;
-pub use self::selection::{Change, Selection};
+pub use self::selection::DataControl;
 use super::{Capture, Injector};
 
 pub struct Desktop {
@@ -50,7 +50,7 @@ fn shared_file() -> Result<File> {
     memfd_create("skybridge", MemfdFlags::CLOEXEC).map(File::from).map_err(display_failure)
 }
 
-pub fn display_failure(error: impl Display) -> Failure {
+fn display_failure(error: impl Display) -> Failure {
     let error = text::excerpt(&error.to_string(), 200);
     let message =
         format!("The host's Wayland compositor stopped working ({error}). Start sharing again.");

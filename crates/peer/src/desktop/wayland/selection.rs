@@ -2,12 +2,13 @@
 
 use std::io::{self, PipeReader, Read, Write};
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::{ioctl_fionbio, retry_on_intr};
 use skybridge_base::Result;
+use skybridge_desktop::{Clip, Selection};
 use wayland_client::protocol::wl_seat::WlSeat;
 use wayland_client::{
     Connection, Dispatch, Proxy, QueueHandle, delegate_noop, event_created_child,
@@ -24,12 +25,17 @@ use crate::desktop::unsupported;
 
 /// For another program to give or take each piece of a clip.
 const PATIENCE: Duration = Duration::from_secs(5);
+/// The first that has the primary selection.
+const PRIMARY_VERSION: u32 = 2;
 
 type MimeTypes = Mutex<Vec<String>>;
 
-pub enum Change {
-    Cleared,
-    Copied(Offer),
+#[derive(Default)]
+pub struct SelectionState {
+    /// The latest by another program, until it is collected. It has no offer if it was emptied.
+    change: Option<Option<Offer>>,
+    /// Ours, until the compositor cancels it, which it does before it announces the next.
+    source: Option<Source>,
 }
 
 /// What another program has copied.
@@ -48,39 +54,50 @@ impl Drop for Offer {
     }
 }
 
-pub struct Selection {
+pub struct DataControl {
     compositor: Compositor,
     manager: Manager,
     device: Device,
 }
 
-impl Selection {
-    /// What the clipboard already holds is no change.
+impl DataControl {
+    /// What the selections already hold is no change.
     pub fn connect(socket: &str) -> Result<Self> {
         let mut compositor = Compositor::connect(socket)?;
+        let manager = compositor.bind(PRIMARY_VERSION).or_else(|| compositor.bind(1));
         let (manager, seat): (Manager, WlSeat) =
-            compositor.bind(1).zip(compositor.bind(1)).ok_or_else(|| {
+            manager.zip(compositor.bind(1)).ok_or_else(|| {
                 unsupported("This Wayland compositor does not share its clipboard.".into())
             })?;
         let device = manager.get_data_device(&seat, &compositor.handle, ());
         compositor.sync()?;
-        compositor.state.clipboard = None;
+        compositor.state.selections = Default::default();
         Ok(Self { compositor, manager, device })
     }
 
-    /// Serves whoever pastes, and returns the latest change by another program. It does not wait.
-    pub fn poll(&mut self) -> Result<Option<Change>> {
+    /// Serves whoever pastes, and returns a change by another program. It does not wait.
+    pub fn poll(&mut self) -> Result<Option<(Selection, Option<Offer>)>> {
         self.compositor.exchange()?;
-        Ok(self.compositor.state.clipboard.take())
+        let mut states = Selection::ALL.into_iter().zip(&mut self.compositor.state.selections);
+        Ok(states.find_map(|(selection, state)| Some((selection, state.change.take()?))))
     }
 
-    pub fn set(&mut self, mime_types: &[&str], bytes: Vec<u8>) -> Result<()> {
-        let source = self.manager.create_data_source(&self.compositor.handle, bytes);
-        mime_types.iter().for_each(|&mime_type| source.offer(mime_type.into()));
-        self.device.set_selection(Some(&source));
-        self.compositor.sync()?;
-        self.compositor.state.clipboard = None;
-        Ok(())
+    pub fn offer(&mut self, selection: Selection, types: &[&str], clip: Arc<Clip>) -> Result<()> {
+        if selection == Selection::Primary && self.device.version() < PRIMARY_VERSION {
+            return Ok(());
+        }
+        let source = self.manager.create_data_source(&self.compositor.handle, clip);
+        types.iter().for_each(|&mime_type| source.offer(mime_type.into()));
+        match selection {
+            Selection::Clipboard => self.device.set_selection(Some(&source)),
+            Selection::Primary => self.device.set_primary_selection(Some(&source)),
+        }
+        self.compositor.state.selections[selection as usize].source = Some(source);
+        self.compositor.sync()
+    }
+
+    pub fn is_offering(&self) -> bool {
+        self.compositor.state.selections.iter().any(|selection| selection.source.is_some())
     }
 
     /// Stops just past `limit`. `None` if the other program does not deliver.
@@ -95,7 +112,7 @@ impl Selection {
     }
 }
 
-impl AsFd for Selection {
+impl AsFd for DataControl {
     fn as_fd(&self) -> BorrowedFd<'_> {
         self.compositor.as_fd()
     }
@@ -142,9 +159,13 @@ impl Dispatch<Device, ()> for State {
         _: &Connection,
         _: &QueueHandle<Self>,
     ) {
-        if let device::Event::Selection { id } = event {
-            state.clipboard = Some(id.map(Offer).map_or(Change::Cleared, Change::Copied));
-        }
+        let (selection, offer) = match event {
+            device::Event::Selection { id } => (Selection::Clipboard, id.map(Offer)),
+            device::Event::PrimarySelection { id } => (Selection::Primary, id.map(Offer)),
+            _ => return,
+        };
+        let state = &mut state.selections[selection as usize];
+        state.change = state.source.is_none().then_some(offer);
     }
 
     event_created_child!(State, Device, [
@@ -167,19 +188,24 @@ impl Dispatch<ZwlrDataControlOfferV1, MimeTypes> for State {
     }
 }
 
-impl Dispatch<Source, Vec<u8>> for State {
+impl Dispatch<Source, Arc<Clip>> for State {
     fn event(
-        _: &mut Self,
+        state: &mut Self,
         source: &Source,
         event: source::Event,
-        bytes: &Vec<u8>,
+        clip: &Arc<Clip>,
         _: &Connection,
         _: &QueueHandle<Self>,
     ) {
         match event {
             // A program may stop reading whenever it likes.
-            source::Event::Send { fd, .. } => drop(Patient(fd).write_all(bytes)),
-            source::Event::Cancelled => source.destroy(),
+            source::Event::Send { fd, .. } => drop(Patient(fd).write_all(clip.as_bytes())),
+            source::Event::Cancelled => {
+                for selection in &mut state.selections {
+                    selection.source.take_if(|ours| ours == source);
+                }
+                source.destroy();
+            }
             _ => {}
         }
     }

@@ -39,6 +39,7 @@ impl X11Injector {
             InputAction::Key { code, down } => {
                 self.keyboard.set_physical(&self.server, code, down)?
             }
+            InputAction::Locks { locks } => self.keyboard.set_locks(&self.server, locks)?,
             InputAction::MoveBy { x, y } => {
                 self.server.fake(MOTION_NOTIFY_EVENT, RELATIVE, (x, y))?
             }

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use skybridge_desktop::{Modifier, keysym};
+use skybridge_desktop::{Locks, Modifier, keysym};
 use x11rb::NO_SYMBOL;
 use x11rb::connection::Connection;
 use x11rb::protocol::xkb::{self, ConnectionExt as _, Group};
@@ -20,6 +20,7 @@ use super::{Server, XResult};
 const LOAN_GRACE: Duration = Duration::from_secs(1);
 /// X numbers its keys this much higher than the kernel does.
 const EVDEV_OFFSET: u16 = 8;
+const NUM_LOCK: Keysym = 0xff7f;
 
 #[derive(Default)]
 pub struct Keyboard {
@@ -28,6 +29,15 @@ pub struct Keyboard {
     physical: Vec<Keycode>,
     /// The least recently pressed comes first.
     loans: VecDeque<Loan>,
+    /// Present while keys by position may have changed the locks.
+    hosts_locks: Option<SavedLocks>,
+}
+
+#[derive(Clone, Copy)]
+struct SavedLocks {
+    /// The modifier that the keymap gives Num Lock.
+    num_lock: ModMask,
+    locked: ModMask,
 }
 
 struct Loan {
@@ -61,9 +71,53 @@ impl Keyboard {
         let Ok(keycode) = Keycode::try_from(code.saturating_add(EVDEV_OFFSET)) else {
             return Ok(());
         };
+        if down {
+            self.save_locks(server)?;
+        }
         self.physical.retain(|held| *held != keycode);
         self.physical.extend(down.then_some(keycode));
         set_key(server, keycode, down)
+    }
+
+    pub fn set_locks(&mut self, server: &Server, locks: Option<Locks>) -> XResult<()> {
+        let (saved, locked) = match locks {
+            Some(Locks { caps, num }) => {
+                let saved = self.save_locks(server)?;
+                let only_if = |is_on, mask| if is_on { mask } else { ModMask::default() };
+                (saved, only_if(caps, ModMask::LOCK) | only_if(num, saved.num_lock))
+            }
+            None => match self.hosts_locks.take() {
+                Some(saved) => (saved, saved.locked),
+                None => return Ok(()),
+            },
+        };
+        let (both, none) = (ModMask::LOCK | saved.num_lock, ModMask::default());
+        let (connection, keyboard) = (&server.connection, xkb::ID::USE_CORE_KBD.into());
+        let locked = locked & both;
+        connection.xkb_latch_lock_state(
+            keyboard,
+            both,
+            locked,
+            false,
+            Group::M1,
+            none,
+            false,
+            0,
+        )?;
+        Ok(())
+    }
+
+    fn save_locks(&mut self, server: &Server) -> XResult<SavedLocks> {
+        if let Some(saved) = self.hosts_locks {
+            return Ok(saved);
+        }
+        let connection = &server.connection;
+        let key = Keymap::read(server)?.find(NUM_LOCK);
+        let modifiers = connection.get_modifier_mapping()?.reply()?.keycodes;
+        let place = key.and_then(|key| modifiers.iter().position(|code| *code == key.code));
+        let num_lock = place.map_or(0u16, |place| 1 << (place * 8 / modifiers.len())).into();
+        let locked = connection.xkb_get_state(xkb::ID::USE_CORE_KBD.into())?.reply()?.locked_mods;
+        Ok(*self.hosts_locks.insert(SavedLocks { num_lock, locked }))
     }
 
     pub fn stroke(&mut self, server: &Server, keysym: Keysym) -> XResult<()> {
@@ -98,12 +152,13 @@ impl Keyboard {
         Ok(())
     }
 
-    /// Releases every key and empties the borrowed ones.
+    /// Releases every key, restores the locks and empties the borrowed keys.
     pub fn restore(&mut self, server: &Server) -> XResult<()> {
         let modifiers = self.held.drain(..).map(|(_, keycode)| keycode);
         for keycode in self.physical.drain(..).rev().chain(modifiers) {
             set_key(server, keycode, false)?;
         }
+        self.set_locks(server, None)?;
         let keymap = Keymap::read(server)?;
         for loan in self.loans.drain(..).filter(|loan| keymap.still_has(loan)) {
             assign(server, loan.wait_out(), NO_SYMBOL)?;

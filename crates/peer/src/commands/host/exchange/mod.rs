@@ -7,7 +7,7 @@ use std::collections::VecDeque;
 
 use futures_util::future::OptionFuture;
 use skybridge_base::{Failure, FailureCode};
-use skybridge_desktop::{ExchangeInput, ExchangeOutput};
+use skybridge_desktop::{Clip, ExchangeInput, ExchangeOutput, InputAction, PasteTerms};
 use skybridge_endpoint::{ConnectionEvent, Input};
 use skybridge_transfer::ReceiverInput;
 use tokio::task::JoinHandle;
@@ -22,7 +22,7 @@ use crate::transfer::TransferView;
 pub struct Exchange {
     options: ExchangeOptions,
     reporter: Reporter,
-    /// Until the viewer is first allowed the clipboard.
+    /// Until the viewer is first granted the clipboard.
     unopened: Option<ClipboardPlace>,
     clipboard: Option<Clipboard>,
     sending: Option<Sending>,
@@ -62,11 +62,11 @@ impl Exchange {
 
     pub fn obey(&mut self, output: ExchangeOutput) {
         match output {
-            ExchangeOutput::Allowed { allowance } if allowance.clipboard => self.open_clipboard(),
-            ExchangeOutput::SetClipboard { clip } => match &self.clipboard {
-                Some(clipboard) => clipboard.set(clip),
-                None => self.answers.push_back(ExchangeInput::ClipboardSet { succeeded: false }),
-            },
+            ExchangeOutput::Allowed { allowance } => {
+                self.clipboard.iter().for_each(|it| it.want_clips(allowance.clipboard));
+            }
+            ExchangeOutput::SetClipboard { clip } => self.set_clipboard(clip, None),
+            ExchangeOutput::Paste { clip, terms } => self.set_clipboard(clip, Some(terms)),
             ExchangeOutput::Sending { transfer, item } => self.start_sending(transfer, item),
             ExchangeOutput::Receiving { transfer } => {
                 self.receiving = Some(Receiving::new(transfer, self.options.folder(), self.view()));
@@ -82,9 +82,10 @@ impl Exchange {
             }
             ExchangeOutput::Ended { transfer, failure } => self.end(transfer, failure),
             // The viewer is the one who needs to know of a clip that did not pass.
-            ExchangeOutput::Allowed { .. }
-            | ExchangeOutput::ClipSettled { .. }
-            | ExchangeOutput::ClipWithheld => {}
+            ExchangeOutput::ClipSettled { .. }
+            | ExchangeOutput::ClipWithheld
+            | ExchangeOutput::HostCopied { .. }
+            | ExchangeOutput::HostCleared => {}
         }
     }
 
@@ -114,7 +115,23 @@ impl Exchange {
         Input::Exchange { input }
     }
 
-    fn open_clipboard(&mut self) {
+    pub fn note_action(&mut self, action: InputAction) {
+        use InputAction::{Button, Key, Stroke};
+        if let (Stroke { .. } | Key { .. } | Button { .. }, Some(it)) =
+            (action, &mut self.clipboard)
+        {
+            it.expect_copy();
+        }
+    }
+
+    fn set_clipboard(&mut self, clip: Clip, terms: Option<PasteTerms>) {
+        match &self.clipboard {
+            Some(clipboard) => clipboard.set(clip, terms),
+            None => self.answers.push_back(ExchangeInput::ClipboardSet { succeeded: false }),
+        }
+    }
+
+    pub fn open_clipboard(&mut self) {
         match self.unopened.take().as_ref().map(Clipboard::open) {
             Some(Ok(clipboard)) => self.clipboard = Some(clipboard),
             Some(Err(failure)) => self.reporter.warn(&failure.message),

@@ -24,6 +24,8 @@ pub struct Rights {
 pub struct Guest {
     /// Safe to print.
     pub name: String,
+    /// The viewer's page shows the same.
+    pub fingerprint: String,
     /// Absent for one who came with a code.
     pub pairing: Option<Pairing>,
     /// What the host has denied it at the terminal, if it came with a code.
@@ -86,9 +88,11 @@ impl Roster {
         let gets_control = match self.controller {
             Controller::Nobody => true,
             Controller::Host => false,
-            // A device that comes back must not wait for its old self to time out.
+            // Nobody waits minutes for a viewer that is away, nor a device for its old self.
             Controller::Viewer(holder) => {
-                guest.pairing.is_some() && self.guests[&holder].device_id() == guest.device_id()
+                let holder = &self.guests[&holder];
+                holder.is_stalled
+                    || (guest.pairing.is_some() && holder.device_id() == guest.device_id())
             }
         };
         Ok(self.rights(guest, gets_control))
@@ -204,8 +208,8 @@ impl Roster {
         }
     }
 
-    /// Control that has come free goes to the paired device that has waited longest. One who came
-    /// with a code gets it only from the host.
+    /// Control that has come free goes to the paired device that has waited longest, of those that
+    /// answer. One who came with a code gets it only from the host.
     fn pass_control_on(&mut self) {
         let may_control = |guest: &Guest| self.may(guest, Grant::Control);
         let is_held = match self.controller {
@@ -214,7 +218,9 @@ impl Roster {
             Controller::Viewer(holder) => self.guests.get(&holder).is_some_and(may_control),
         };
         if !is_held {
-            let heir = self.guests.iter().find(|(_, it)| it.pairing.is_some() && may_control(it));
+            let heirs =
+                self.guests.iter().filter(|(_, it)| it.pairing.is_some() && may_control(it));
+            let heir = heirs.min_by_key(|(_, it)| it.is_stalled);
             self.controller =
                 heir.map_or(Controller::Nobody, |(&heir, _)| Controller::Viewer(heir));
         }

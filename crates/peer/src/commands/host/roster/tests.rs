@@ -84,3 +84,15 @@ fn a_device_does_not_undo_a_denial_by_coming_back() {
     assert!(!roster.offer(&device("a", &[View, Files])).unwrap().files);
     assert!(roster.offer(&device("b", &[View, Files])).unwrap().files);
 }
+
+#[test]
+fn a_viewer_that_is_away_keeps_control_only_until_another_comes() {
+    let controller = |id| device(id, &[View, Control]);
+    let mut roster = seated(ALL, [controller("a"), controller("b")]);
+    roster.update(1, |guest| guest.is_stalled = true);
+    assert_eq!(in_control(&roster), [1]);
+    roster.admit(3, controller("c"), ALL).unwrap();
+    assert_eq!(in_control(&roster), [3]);
+    roster.remove(3);
+    assert_eq!(in_control(&roster), [2]);
+}

@@ -4,27 +4,25 @@
 mod owner;
 mod reader;
 
-use std::io::{Read, Write};
-use std::os::unix::net::UnixStream;
-use std::sync::mpsc;
-use std::thread;
+use std::os::fd::{AsFd, BorrowedFd};
+use std::sync::Arc;
 
-use rustix::event::{PollFd, PollFlags, poll};
-use rustix::io::retry_on_intr;
 use skybridge_base::Result;
-use skybridge_desktop::{Clip, ExchangeInput};
+use skybridge_desktop::{Clip, SECRET_CLIP_TYPES, Selection};
 use x11rb::connection::Connection;
 use x11rb::protocol::Event;
-use x11rb::protocol::xfixes::{ConnectionExt as _, SelectionEventMask};
+use x11rb::protocol::xfixes::{ConnectionExt as _, SelectionEventMask, SelectionNotifyEvent};
 use x11rb::protocol::xproto::{
-    ConnectionExt as _, CreateWindowAux, EventMask, Window, WindowClass,
+    Atom, AtomEnum, ConnectionExt as _, CreateWindowAux, EventMask, PropMode, Timestamp, Window,
+    WindowClass,
 };
 use x11rb::rust_connection::RustConnection;
 use x11rb::wrapper::ConnectionExt as _;
+use x11rb::{CURRENT_TIME, NONE};
 
 use self::owner::Owner;
 use self::reader::Reader;
-use super::{News, PNG_TYPE, TEXT_TYPE};
+use super::{News, PNG_TYPE, Selections, TEXT_TYPE};
 use crate::desktop::x11::{Display, Server, XResult, display_failure};
 
 x11rb::atom_manager! {
@@ -45,9 +43,33 @@ struct Client {
     connection: RustConnection,
     root: Window,
     atoms: Atoms,
+    /// The targets that mark a clip as a password.
+    secret_targets: Vec<Atom>,
 }
 
 impl Client {
+    fn atom_of(&self, selection: Selection) -> Atom {
+        match selection {
+            Selection::Clipboard => self.atoms.CLIPBOARD,
+            Selection::Primary => AtomEnum::PRIMARY.into(),
+        }
+    }
+
+    fn selection_of(&self, atom: Atom) -> Selection {
+        if atom == self.atoms.CLIPBOARD { Selection::Clipboard } else { Selection::Primary }
+    }
+
+    /// The server tells its time only in events, such as that of a changed property.
+    fn time(&self, window: Window) -> XResult<Timestamp> {
+        let (name, kind) = (self.atoms.TIMESTAMP, AtomEnum::STRING);
+        self.connection.change_property8(PropMode::REPLACE, window, name, kind, &[])?.check()?;
+        loop {
+            if let Event::PropertyNotify(change) = self.connection.wait_for_event()? {
+                return Ok(change.time);
+            }
+        }
+    }
+
     fn create_window(&self) -> XResult<Window> {
         let window = self.connection.generate_id()?;
         let events = CreateWindowAux::new().event_mask(EventMask::PROPERTY_CHANGE);
@@ -57,87 +79,107 @@ impl Client {
     }
 }
 
-pub fn start(display: &Display, news: News) -> Result<impl Fn(Clip) + use<>> {
-    let selections = Selections::new(display.connect()?, news).map_err(display_failure)?;
-    let (bell, rung) = UnixStream::pair().map_err(|error| display_failure(lost(error)))?;
-    let (clips, waiting) = mpsc::channel();
-    // The capture reports a display that has gone.
-    thread::spawn(move || drop(selections.run(rung, &waiting)));
-    Ok(move |clip| {
-        let _ = clips.send(clip);
-        let _ = (&bell).write_all(&[0]);
-    })
-}
-
-struct Selections {
+pub struct X11Selections {
     client: Client,
     owner: Owner,
     /// For the latest copy by another program.
     reader: Option<Reader>,
-    news: News,
 }
 
-impl Selections {
-    fn new(Server { connection, screen, .. }: Server, news: News) -> XResult<Self> {
+impl X11Selections {
+    pub fn open(display: &Display) -> Result<Self> {
+        Self::new(display.connect()?).map_err(display_failure)
+    }
+
+    fn new(Server { connection, screen, .. }: Server) -> XResult<Self> {
         let atoms = Atoms::new(&connection)?.reply()?;
-        let client = Client { connection, root: screen.root, atoms };
-        let owner = Owner::new(client.create_window()?);
+        let intern =
+            |name: &&str| Ok(connection.intern_atom(false, name.as_bytes())?.reply()?.atom);
+        let secret_targets = SECRET_CLIP_TYPES.iter().map(intern).collect::<XResult<_>>()?;
+        let client = Client { connection, root: screen.root, atoms, secret_targets };
+        let window = client.create_window()?;
+        let owner = Owner::new(window, client.time(window)?);
         let changes = SelectionEventMask::SET_SELECTION_OWNER
             | SelectionEventMask::SELECTION_WINDOW_DESTROY
             | SelectionEventMask::SELECTION_CLIENT_CLOSE;
         client.connection.xfixes_query_version(2, 0)?.reply()?;
-        client.connection.xfixes_select_selection_input(owner.window, atoms.CLIPBOARD, changes)?;
-        client.connection.sync()?;
-        Ok(Self { client, owner, reader: None, news })
-    }
-
-    /// `rung` has a byte for each clip, and closes when the viewer leaves.
-    fn run(mut self, mut rung: UnixStream, clips: &mpsc::Receiver<Clip>) -> XResult<()> {
-        loop {
-            while let Some(event) = self.client.connection.poll_for_event()? {
-                self.handle(&event)?;
-                self.client.connection.flush()?;
-            }
-            let mut sources = [
-                PollFd::new(&rung, PollFlags::IN),
-                PollFd::new(self.client.connection.stream(), PollFlags::IN),
-            ];
-            retry_on_intr(|| poll(&mut sources, None)).map_err(|error| lost(error.into()))?;
-            if !sources[0].revents().is_empty() {
-                let Some(clip) = rung.read_exact(&mut [0]).ok().and_then(|()| clips.recv().ok())
-                else {
-                    return Ok(());
-                };
-                self.owner.take(&self.client, clip)?;
-                self.news.tell(ExchangeInput::ClipboardSet { succeeded: true });
-            }
+        for atom in Selection::ALL.map(|selection| client.atom_of(selection)) {
+            client.connection.xfixes_select_selection_input(window, atom, changes)?;
         }
+        client.connection.sync()?;
+        Ok(Self { client, owner, reader: None })
     }
 
     /// Errors arrive as events too, and are passed over: a window that asked may have closed.
-    fn handle(&mut self, event: &Event) -> XResult<()> {
-        let client = &self.client;
-        if let Event::XfixesSelectionNotify(change) = event {
-            if let Some(outdated) = self.reader.take() {
-                outdated.close(client)?;
+    fn handle_events(&mut self, news: &mut News) -> XResult<()> {
+        while let Some(event) = self.client.connection.poll_for_event()? {
+            if let Event::XfixesSelectionNotify(change) = &event {
+                self.note_change(change, news)?;
             }
-            if change.owner == x11rb::NONE {
-                self.news.tell(ExchangeInput::Cleared);
-            } else if change.owner == self.owner.window {
-                self.owner.taken_at = change.selection_timestamp;
-            } else {
-                self.reader = Some(Reader::start(client, change.selection_timestamp)?);
+            if let Some(reader) = &mut self.reader
+                && let Some(copied) = reader.handle(&self.client, &event)?
+            {
+                news.tell(copied);
+            }
+            self.owner.handle(&self.client, &event)?;
+            self.client.connection.flush()?;
+        }
+        Ok(())
+    }
+
+    fn note_change(&mut self, change: &SelectionNotifyEvent, news: &mut News) -> XResult<()> {
+        let selection = self.client.selection_of(change.selection);
+        if let Some(outdated) = self.reader.take_if(|_| selection == Selection::Clipboard) {
+            outdated.close(&self.client)?;
+        }
+        let is_ours = change.owner == self.owner.window;
+        let held = &mut self.owner.selections[selection as usize];
+        (held.changed_at, held.is_ours) = (change.selection_timestamp, is_ours);
+        if change.owner == NONE {
+            news.emptied(selection);
+        } else if !is_ours && news.count_copy(selection) {
+            self.reader = Some(Reader::start(&self.client, change.selection_timestamp)?);
+        }
+        Ok(())
+    }
+
+    /// A program dates its copy by the key that caused it, and the server ignores a change that is
+    /// dated before the last. So ours takes the earliest date that it can, and beats no such copy.
+    fn take(&mut self, selection: Selection, clip: &Arc<Clip>, news: &mut News) -> XResult<()> {
+        let (atom, window, counts) =
+            (self.client.atom_of(selection), self.owner.window, news.counts);
+        let earliest = self.owner.selections[selection as usize].changed_at.wrapping_add(1);
+        // The server's clock wraps, so it takes a date of over 24 days ago for one in the future.
+        for time in [earliest, CURRENT_TIME] {
+            self.client.connection.set_selection_owner(window, atom, time)?;
+            let is_ours =
+                self.client.connection.get_selection_owner(atom)?.reply()?.owner == window;
+            if is_ours {
+                self.owner.selections[selection as usize].clip = Some(clip.clone());
+            }
+            self.handle_events(news)?;
+            if is_ours || news.counts != counts {
+                break;
             }
         }
-        if let Some(reader) = &mut self.reader
-            && let Some(copied) = reader.handle(client, event)?
-        {
-            self.news.tell(copied);
-        }
-        self.owner.handle(client, event)
+        Ok(())
     }
 }
 
-fn lost(error: std::io::Error) -> x11rb::errors::ReplyOrIdError {
-    x11rb::errors::ConnectionError::from(error).into()
+impl Selections for X11Selections {
+    fn descriptor(&self) -> BorrowedFd<'_> {
+        self.client.connection.stream().as_fd()
+    }
+
+    fn serve(&mut self, news: &mut News) -> Result<()> {
+        self.handle_events(news).map_err(display_failure)
+    }
+
+    fn set(&mut self, selection: Selection, clip: &Arc<Clip>, news: &mut News) -> Result<()> {
+        self.take(selection, clip, news).map_err(display_failure)
+    }
+
+    fn holds_clip(&self) -> bool {
+        self.owner.selections.iter().any(|held| held.is_ours)
+    }
 }

@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use skybridge_desktop::Clip;
+use x11rb::NONE;
 use x11rb::errors::ReplyOrIdError;
 use x11rb::protocol::Event;
 use x11rb::protocol::xproto::{
@@ -11,7 +12,6 @@ use x11rb::protocol::xproto::{
     SELECTION_NOTIFY_EVENT, SelectionNotifyEvent, SelectionRequestEvent, Timestamp, Window,
 };
 use x11rb::wrapper::ConnectionExt as _;
-use x11rb::{CURRENT_TIME, NONE};
 
 use super::Client;
 use crate::desktop::x11::XResult;
@@ -25,10 +25,17 @@ const MAX_TARGETS: u32 = 64;
 
 pub struct Owner {
     pub window: Window,
-    /// As XFIXES reports it, since no event of ours gives a time to take the selection with.
-    pub taken_at: Timestamp,
-    clip: Option<Arc<Clip>>,
+    /// By [`skybridge_desktop::Selection`].
+    pub selections: [Held; 2],
     deliveries: VecDeque<Delivery>,
+}
+
+#[derive(Clone)]
+pub struct Held {
+    /// By any program, as XFIXES reports it.
+    pub changed_at: Timestamp,
+    pub is_ours: bool,
+    pub clip: Option<Arc<Clip>>,
 }
 
 /// A large clip on its way in pieces, each once the last has been deleted.
@@ -41,18 +48,10 @@ struct Delivery {
 }
 
 impl Owner {
-    pub fn new(window: Window) -> Self {
-        Self { window, taken_at: CURRENT_TIME, clip: None, deliveries: VecDeque::new() }
-    }
-
-    /// Returns once the server has made the change. Terminals paste `PRIMARY` on Shift+Insert.
-    pub fn take(&mut self, client: &Client, clip: Clip) -> XResult<()> {
-        self.clip = Some(Arc::new(clip));
-        // In this order, both are ours at `taken_at`.
-        for selection in [AtomEnum::PRIMARY.into(), client.atoms.CLIPBOARD] {
-            client.connection.set_selection_owner(self.window, selection, CURRENT_TIME)?;
-        }
-        Ok(client.connection.sync()?)
+    pub fn new(window: Window, now: Timestamp) -> Self {
+        let selections =
+            std::array::from_fn(|_| Held { changed_at: now, is_ours: false, clip: None });
+        Self { window, selections, deliveries: VecDeque::new() }
     }
 
     pub fn handle(&mut self, client: &Client, event: &Event) -> XResult<()> {
@@ -70,9 +69,10 @@ impl Owner {
         let is_multiple = target == client.atoms.MULTIPLE;
         // Old programs name no property.
         let property = if property == NONE && !is_multiple { target } else { property };
+        let held = self.selections[client.selection_of(selection) as usize].clone();
         let is_converted = unless_refused(match is_multiple {
-            true => self.convert_each(client, requestor, property),
-            false => self.convert(client, requestor, property, target),
+            true => self.convert_each(client, &held, requestor, property),
+            false => self.convert(client, &held, requestor, property, target),
         })?;
         let answer = SelectionNotifyEvent {
             response_type: SELECTION_NOTIFY_EVENT,
@@ -88,7 +88,13 @@ impl Owner {
     }
 
     /// `list` holds pairs of a target and a property. A target that fails is struck out.
-    fn convert_each(&mut self, client: &Client, requestor: Window, list: Atom) -> XResult<bool> {
+    fn convert_each(
+        &mut self,
+        client: &Client,
+        held: &Held,
+        requestor: Window,
+        list: Atom,
+    ) -> XResult<bool> {
         let (connection, any) = (&client.connection, AtomEnum::ANY);
         let asked = connection.get_property(false, requestor, list, any, 0, 2 * MAX_TARGETS)?;
         let asked = asked.reply()?;
@@ -97,7 +103,7 @@ impl Owner {
             return Ok(false);
         }
         for [target, property] in pairs.as_chunks_mut::<2>().0 {
-            if !unless_refused(self.convert(client, requestor, *property, *target))? {
+            if !unless_refused(self.convert(client, held, requestor, *property, *target))? {
                 *target = NONE;
             }
         }
@@ -109,11 +115,12 @@ impl Owner {
     fn convert(
         &mut self,
         Client { connection, atoms, .. }: &Client,
+        held: &Held,
         requestor: Window,
         property: Atom,
         target: Atom,
     ) -> XResult<bool> {
-        let Some(clip) = self.clip.clone() else { return Ok(false) };
+        let Some(clip) = held.clip.clone() else { return Ok(false) };
         let mut targets = vec![atoms.TARGETS, atoms.MULTIPLE, atoms.TIMESTAMP];
         match &*clip {
             Clip::Png { .. } => targets.push(atoms.PNG_TYPE),
@@ -131,7 +138,7 @@ impl Owner {
         } else if target == atoms.TARGETS {
             store_words(AtomEnum::ATOM.into(), &targets)?;
         } else if target == atoms.TIMESTAMP {
-            store_words(AtomEnum::INTEGER.into(), &[self.taken_at])?;
+            store_words(AtomEnum::INTEGER.into(), &[held.changed_at])?;
         } else if bytes.len() <= PIECE_BYTES {
             connection.change_property8(mode, requestor, property, target, bytes)?.check()?;
         } else {

@@ -87,7 +87,8 @@ impl Reader {
         ];
         let is_offered =
             |wanted| targets.value32().is_some_and(|mut all| all.any(|it| it == wanted));
-        if let Some((target, format)) = formats.into_iter().find(|(target, _)| is_offered(*target))
+        if !client.secret_targets.iter().any(|target| is_offered(*target))
+            && let Some((target, format)) = formats.into_iter().find(|(it, _)| is_offered(*it))
         {
             self.ask(client, target)?;
             self.stage = Stage::AwaitingContent(format);
