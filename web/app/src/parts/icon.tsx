@@ -16,6 +16,7 @@ const PATHS = {
   resize: "M4 5h16v14H4zM9 15l6-6M11 9h4v4",
   chart: "M5 19v-6M12 19V5M19 19v-9",
   fullScreen: "M4 9V4h5M15 4h5v5M20 15v5h-5M9 20H4v-5",
+  leaveFullScreen: "M4 9h5V4M15 4v5h5M20 15h-5v5M9 20v-5H4",
   sound: "M4 9.5v5h3.5L12 18.5v-13L7.5 9.5zM15.5 9a4 4 0 0 1 0 6M18 6.5a7.5 7.5 0 0 1 0 11",
   silence: "M4 9.5v5h3.5L12 18.5v-13L7.5 9.5zM16 9.5l5 5M21 9.5l-5 5",
   check: "M5 12.5l4.5 4.5L19 7.5",

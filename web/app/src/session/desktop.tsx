@@ -9,10 +9,10 @@ import { canUpload } from "../state/side-transfers.ts";
 import { SessionCard } from "./card.tsx";
 import { ClipboardMenu, FilesMenu } from "./exchange-controls.tsx";
 import { Facts } from "./facts.tsx";
-import { InputControls, KeyRow, useInputState } from "./input-controls.tsx";
+import { InputControls, KeyboardButton, KeyRow, useInputState } from "./input-controls.tsx";
 import { PictureControls } from "./picture-controls.tsx";
 import { SoundButton } from "./sound-button.tsx";
-import { Menu, ToolGroup } from "./toolbar.tsx";
+import { Menu, ToolButton, ToolGroup } from "./toolbar.tsx";
 
 /** A remote desktop takes the whole page, and transfers float over a corner of it. */
 export function DesktopScreen({ session }: { session: Session }) {
@@ -25,6 +25,14 @@ export function DesktopScreen({ session }: { session: Session }) {
   useLayoutEffect(() => {
     if (element) stage.current?.append(element);
   }, [element]);
+  useLayoutEffect(() => {
+    if (!exchange) return;
+    exchange.clipboard.isShown = true;
+    return () => {
+      exchange.clipboard.isShown = false;
+    };
+  }, [exchange]);
+  const isFullScreen = screen?.state.value?.fullScreen;
   const inputState = useInputState(view?.input);
   const isOpen = screen && !session.hasEnded;
   const controls =
@@ -44,7 +52,7 @@ export function DesktopScreen({ session }: { session: Session }) {
   }
 
   return (
-    <div class="desktop">
+    <div class="desktop" data-full-screen={isFullScreen || undefined}>
       <header class="toolbar">
         <img src={iconUrl} alt="" width="24" height="24" />
         <h1>
@@ -78,6 +86,19 @@ export function DesktopScreen({ session }: { session: Session }) {
         {controls?.state.onScreenKeyboard && <KeyRow {...controls} />}
       </header>
       <main ref={stage} />
+      {isFullScreen && view && (
+        <div class="full-screen-tools">
+          <p role="status">{condition(session)}</p>
+          {controls && <KeyboardButton {...controls} />}
+          {navigator.maxTouchPoints > 0 && (
+            <ToolButton
+              icon="leaveFullScreen"
+              label="Leave full screen"
+              onClick={() => view.setFullScreen(false)}
+            />
+          )}
+        </div>
+      )}
       <Tray desktop={session} />
       {isDragging.value && (
         <div class="drop-veil">
@@ -88,15 +109,24 @@ export function DesktopScreen({ session }: { session: Session }) {
   );
 }
 
-function hint({ screen, exchange }: Session, input: Readonly<InputState> | undefined): string {
+/** What keeps keys and pointer from acting as usual. It is shown in full screen too. */
+function condition({ screen, exchange }: Session): string {
   const state = screen.value?.state.value;
   if (state?.phase !== "live") return "";
   if (!state.control) return "View only";
   const clipboard = exchange?.clipboardState.value;
   if (clipboard?.isSending) return "Sending the clipboard…";
+  return state.typing || isTouch() ? "" : "Click the screen to type";
+}
+
+function hint(session: Session, input: Readonly<InputState> | undefined): string {
   if (input?.relativePointer) return "Esc releases the pointer";
-  if (matchMedia("(pointer: coarse)").matches) return "";
-  return state.typing ? "Shift+Esc releases the keyboard" : "Click the screen to type";
+  const isTyping = session.screen.value?.state.value?.typing && !isTouch();
+  return condition(session) || (isTyping ? "Shift+Esc releases the keyboard" : "");
+}
+
+function isTouch(): boolean {
+  return matchMedia("(pointer: coarse)").matches;
 }
 
 function Security({ info }: { info: ConnectionInfo }) {

@@ -48,14 +48,7 @@ export function InputControls({ input, state, complain }: Props & { complain(why
       .catch(() => complain("The browser did not give up the pointer. Try again."));
   return (
     <>
-      {navigator.maxTouchPoints > 0 && (
-        <ToolButton
-          icon="keyboard"
-          label="On-screen keyboard"
-          pressed={state.onScreenKeyboard}
-          onClick={() => input.setOnScreenKeyboard(!state.onScreenKeyboard)}
-        />
-      )}
+      <KeyboardButton input={input} state={state} />
       <Menu icon="command" label="Keys and pointer" marked={state.physicalKeys}>
         <p class="menu-heading">Press on the host</p>
         <div class="keycaps">
@@ -79,6 +72,18 @@ export function InputControls({ input, state, complain }: Props & { complain(why
         )}
       </Menu>
     </>
+  );
+}
+
+export function KeyboardButton({ input, state }: Props) {
+  if (navigator.maxTouchPoints === 0) return null;
+  return (
+    <ToolButton
+      icon="keyboard"
+      label="On-screen keyboard"
+      pressed={state.onScreenKeyboard}
+      onClick={() => input.setOnScreenKeyboard(!state.onScreenKeyboard)}
+    />
   );
 }
 

@@ -45,7 +45,9 @@ export function PictureControls({ screen, info }: { screen: Screen; info?: Conne
           showsStatistics.value = !showsStatistics.value;
         }}
       />
-      {showsStatistics.value && info && <StatisticsOverlay view={view} info={info} />}
+      {showsStatistics.value && info && (
+        <StatisticsOverlay view={view} info={info} isDown={state.phase === "stale"} />
+      )}
     </>
   );
 }

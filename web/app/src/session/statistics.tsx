@@ -7,26 +7,44 @@ import type { DesktopView } from "../../../sdk/src/desktop/index.ts";
 import { PATH_NAMES } from "./facts.tsx";
 
 const INTERVAL_MS = 1000;
+/** Older figures say nothing of the link as it is. */
+const FRESH_MS = 2500;
 
 type Sample = ScreenStatistics & { at: number };
 
-/** It lies inside the view, so that it stays in full screen. Nothing is measured without it. */
-export function StatisticsOverlay({ view, info }: { view: DesktopView; info: ConnectionInfo }) {
+interface Props {
+  view: DesktopView;
+  info: ConnectionInfo;
+  isDown: boolean;
+}
+
+/** It lies over a corner of the view. Nothing is measured without it. */
+export function StatisticsOverlay({ view, info, isDown }: Props) {
   const samples = useSignal<Sample[]>([]);
+  const isSilent = useSignal(false);
   useEffect(() => {
-    const measure = () =>
+    samples.value = [];
+    if (isDown) return;
+    let answeredAt = performance.now();
+    const measure = () => {
+      isSilent.value = performance.now() - answeredAt > FRESH_MS;
       view.measure((statistics) => {
-        samples.value = [...samples.value.slice(-1), { ...statistics, at: performance.now() }];
+        answeredAt = performance.now();
+        isSilent.value = false;
+        samples.value = [...samples.value.slice(-1), { ...statistics, at: answeredAt }];
       });
+    };
     measure();
     const timer = setInterval(measure, INTERVAL_MS);
     return () => clearInterval(timer);
-  }, [view, samples]);
+  }, [view, isDown, samples, isSilent]);
 
+  const trouble = isDown ? "Down" : isSilent.value ? "Not answering" : undefined;
   const rows = {
-    ...figures(samples.value),
+    Link: trouble ?? "Up",
+    ...figures(trouble ? [] : samples.value),
     Screen: `${view.canvas.width}×${view.canvas.height}`,
-    Path: PATH_NAMES[info.path] ?? info.path,
+    Path: isDown ? undefined : (PATH_NAMES[info.path] ?? info.path),
     Suite: info.suite,
   };
   const list = (
@@ -34,7 +52,7 @@ export function StatisticsOverlay({ view, info }: { view: DesktopView; info: Con
       {Object.entries(rows).map(([name, value]) => (
         <div key={name}>
           <dt>{name}</dt>
-          <dd>{value ?? "…"}</dd>
+          <dd>{value ?? (trouble ? "–" : "…")}</dd>
         </div>
       ))}
     </dl>

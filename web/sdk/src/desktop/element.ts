@@ -29,6 +29,7 @@ export class DesktopElement extends HTMLElement {
   hear(news: News): void {
     const view = this.#view;
     if (news.type === "viewer") view?.handle(news.output);
+    else if (news.type === "connected" && view) view.fingerprint = news.info.fingerprint;
     else if (news.type === "stalled") view?.markStale(news.message);
     else if (news.type === "resumed") view?.markLive();
     else if (news.type === "closed") {

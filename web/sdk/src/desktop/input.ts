@@ -36,6 +36,8 @@ export class InputCapture {
   readonly #gate: InputGate;
   readonly #paste: PasteRelay;
   readonly #keyboard: KeyboardCapture;
+  /** Without control they still zoom and pan. */
+  readonly #touch: TouchGestures;
   /** Present while input goes to the host. */
   #controlling: AbortController | undefined;
   #state: InputState = {
@@ -52,6 +54,7 @@ export class InputCapture {
     this.#paste = new PasteRelay(this.#gate);
     const send = (input: ViewerInput) => this.#sendKeys(input);
     this.#keyboard = new KeyboardCapture(canvas, send, this.#paste, signal);
+    this.#touch = new TouchGestures(canvas, (input) => this.#pass(input), signal);
 
     const { field } = this;
     this.#setFieldMode(matchMedia("(pointer: coarse)").matches);
@@ -75,6 +78,7 @@ export class InputCapture {
 
   setEnabled(enabled: boolean): void {
     if (enabled === Boolean(this.#controlling)) return;
+    this.#touch.interrupt();
     this.#controlling?.abort();
     this.#controlling = enabled ? new AbortController() : undefined;
     if (this.#controlling) this.#capturePointer(this.#controlling.signal);
@@ -164,7 +168,6 @@ export class InputCapture {
       onLockedMove: this.#options.onLockedPointer,
     };
     capturePointer(this.#canvas, options, signal);
-    new TouchGestures(this.#canvas, send, signal);
   }
 
   /** A tap on the picture is a click, and must not raise the keyboard unasked. */

@@ -13,6 +13,8 @@ const SLOP = 10;
 const DOUBLE_TAP = { ms: 400, distance: 24 };
 /** A notch is 120, and moves a host's window by about 40 of its pixels. */
 const WHEEL_PER_HOST_PIXEL = 3;
+/** A page's scale is rounded, so it may be a little over 1 when it is not zoomed. */
+const PAGE_ZOOMED = 1.01;
 
 /** `undecided` becomes a tap if nothing else happens. `held` follows a long press. */
 type Gesture = "undecided" | "held" | "drag" | "scroll" | "pan" | "pinch" | "over";
@@ -56,12 +58,20 @@ export class TouchGestures {
     on("pointermove", (event) => this.#onMove(event));
     on("pointerup", (event) => this.#onEnd(event));
     on("pointercancel", (event) => this.#onEnd(event));
-    viewport.style.touchAction = "none";
-    signal.addEventListener("abort", () => {
-      clearTimeout(this.#longPress);
-      viewport.style.touchAction = "";
-      this.#zoom.reset();
-    });
+    // If the browser has zoomed the whole page, only its own gestures can undo that.
+    const claimGestures = () => {
+      viewport.style.touchAction =
+        (visualViewport?.scale ?? 1) > PAGE_ZOOMED ? "manipulation" : "none";
+    };
+    claimGestures();
+    visualViewport?.addEventListener("resize", claimGestures, { signal });
+    signal.addEventListener("abort", () => this.interrupt());
+  }
+
+  /** The fingers that are down do nothing more. */
+  interrupt(): void {
+    clearTimeout(this.#longPress);
+    this.#gesture = "over";
   }
 
   #onDown({ pointerId, clientX, clientY }: PointerEvent): void {

@@ -50,7 +50,7 @@ export class DesktopView {
     maxWidth: "none",
     visibility: "hidden",
   });
-  /** What is put here lies over a corner of the picture, in full screen too. */
+  /** What is put here lies over a corner of the picture. */
   readonly overlay = createElement("div", "desktop-view-overlay", {
     position: "absolute",
     top: "0",
@@ -69,6 +69,7 @@ export class DesktopView {
     margin: "0",
     padding: "1em",
     textAlign: "center",
+    whiteSpace: "pre-line",
     color: "var(--desktop-view-text, #e8edf6)",
     pointerEvents: "none",
   });
@@ -78,7 +79,11 @@ export class DesktopView {
   readonly #arranger: Arranger;
   readonly #cursor = new Cursor(this.canvas);
   readonly input: InputCapture;
+  /** Shown while the host's user is asked, who sees the same. */
+  fingerprint = "";
   #hasPicture = false;
+  #hasAskedForFullScreen = false;
+  #waitingFor = "Waiting for the host…";
   #usesTouch = false;
   #onStatistics: ((statistics: ScreenStatistics) => void) | undefined;
   #state: DesktopViewState = {
@@ -95,9 +100,10 @@ export class DesktopView {
     const { signal } = this.#lifetime;
     const context = canvas.getContext("2d", { alpha: false });
     if (!context) throw new Error("This browser cannot draw on a canvas.");
-    this.#painter = new Painter(context, () => options.send({ type: "videoFailed" }));
+    this.#painter = new Painter(context, options.send);
     this.#arranger = new Arranger(options.send);
     this.#options = options;
+    this.#viewport.append(canvas, this.#cursor.marker);
     const onLockedPointer = (position?: ScreenPoint) => this.#showPointer(position);
     this.input = new InputCapture(canvas, { send: this.#sendInput, onLockedPointer }, signal);
 
@@ -105,18 +111,18 @@ export class DesktopView {
     canvas.role = "application";
     canvas.ariaLabel = "Remote desktop";
     this.#notice.role = "status";
-    this.#notice.textContent = "Waiting for the host…";
-    this.#viewport.append(canvas, this.#cursor.marker);
+    this.#notice.textContent = this.#waitingFor;
     element.append(this.#viewport, this.input.field, this.#notice, this.overlay);
 
     const { field } = this.input;
-    const onFullScreen = () => this.#update({ fullScreen: element.matches(":fullscreen") });
+    const onFullScreen = () =>
+      this.#update({ fullScreen: document.documentElement.matches(":fullscreen") });
     field.addEventListener("focus", () => this.#update({ typing: true }), { signal });
     field.addEventListener("blur", () => this.#update({ typing: false }), { signal });
     canvas.addEventListener("pointerdown", () => this.focus(), { signal });
     canvas.addEventListener("pointerover", this.#notePointer, { signal });
     canvas.addEventListener("contextrestored", () => options.send({ type: "refresh" }), { signal });
-    element.addEventListener("fullscreenchange", onFullScreen, { signal });
+    document.addEventListener("fullscreenchange", onFullScreen, { signal });
     watchSize(element, () => this.#layOut(), signal);
   }
 
@@ -128,7 +134,8 @@ export class DesktopView {
   handle(output: ViewerOutput): void {
     switch (output.type) {
       case "waiting":
-        this.#notice.textContent = "Waiting for the host to let you in…";
+        this.#waitingFor = `Waiting for the host to let you in…\nFingerprint: ${this.fingerprint}`;
+        this.#notice.textContent = this.#waitingFor;
         break;
       case "admitted":
         this.#update({ control: output.control });
@@ -162,7 +169,7 @@ export class DesktopView {
   }
 
   markLive(): void {
-    this.#notice.textContent = this.#hasPicture ? "" : "Waiting for the host…";
+    this.#notice.textContent = this.#hasPicture ? "" : this.#waitingFor;
     this.#update({ phase: this.#hasPicture ? "live" : "waiting" });
   }
 
@@ -185,10 +192,15 @@ export class DesktopView {
     this.#options.send({ type: "measure" });
   }
 
-  /** Browsers allow this only in answer to a click or a key. */
+  /**
+   * Browsers allow this only in answer to a click or a key. The whole document fills the display,
+   * so that nothing that the page has to say is hidden.
+   */
   async setFullScreen(fullScreen: boolean): Promise<void> {
-    if (fullScreen === this.#state.fullScreen) return;
-    await (fullScreen ? this.element.requestFullscreen() : document.exitFullscreen());
+    const isOurs = this.#hasAskedForFullScreen && this.#state.fullScreen;
+    if (fullScreen === isOurs) return;
+    this.#hasAskedForFullScreen = fullScreen;
+    await (fullScreen ? document.documentElement.requestFullscreen() : document.exitFullscreen());
     this.focus();
   }
 
@@ -197,6 +209,7 @@ export class DesktopView {
   }
 
   destroy(): void {
+    void this.setFullScreen(false);
     this.#lifetime.abort();
     this.#cursor.close();
     this.#painter.close();
@@ -223,7 +236,7 @@ export class DesktopView {
   #showFirstPicture(): void {
     this.#hasPicture = true;
     this.canvas.style.visibility = "visible";
-    this.markLive();
+    if (this.#state.phase === "waiting") this.markLive();
     // Someone who is typing elsewhere on the page must not find their keys going to the host.
     if (document.activeElement === document.body) this.focus();
   }

@@ -38,11 +38,6 @@ export class Zoom {
     this.#viewport.scrollBy((this.#x - wantedX) / this.#scale, (this.#y - wantedY) / this.#scale);
   }
 
-  reset(): void {
-    this.#scale = 1;
-    this.#place(0, 0);
-  }
-
   #place(x: number, y: number): void {
     const { offsetWidth, offsetHeight, style } = this.#viewport;
     this.#x = clamp(x, offsetWidth * (1 - this.#scale), 0);
