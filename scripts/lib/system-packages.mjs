@@ -37,6 +37,7 @@ const PACKAGES = {
     "pulseaudio-utils": "pacat",
     sway: "sway",
     "tinyproxy-bin": "tinyproxy",
+    tk: "wish",
     wev: "wev",
     "wl-clipboard": "wl-copy",
     "x11-apps": "xwd",
