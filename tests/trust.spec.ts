@@ -6,6 +6,8 @@ import { ROOT } from "./support/cli.ts";
 import { expect, test } from "./support/fixtures.ts";
 import { Device, RUNTIMES } from "./support/pairing.ts";
 
+const SDK = JSON.stringify(join(ROOT, "dist/sdk-node.mjs"));
+
 async function logged(run, device: Device) {
   const cli = run(["audit", "show", "--severity", "high"], { home: `home-${device.name}` });
   await cli.expectStatus(0);
@@ -112,7 +114,7 @@ test("the Node SDK takes its defaults from the variables and the stored settings
   const program = join(dir, "program.mjs");
   writeFileSync(
     program,
-    `import { receive } from ${JSON.stringify(join(ROOT, "dist/sdk-node.mjs"))};
+    `import { receive } from ${SDK};
     const options = JSON.parse(process.argv[2]);
     const outcome = await receive(".", options).then(() => "received", ({ code }) => code);
     console.log(JSON.stringify({ event: "outcome", outcome }));`,
@@ -138,4 +140,28 @@ test("the Node SDK takes its defaults from the variables and the stored settings
   const received = { outcome: "received", peerName: "stored" };
   expect(await receiveFromWeakPeer({ SKYBRIDGE_POLICY: "default" })).toEqual(received);
   expect(await receiveFromWeakPeer({}, { policy: "default" })).toEqual(received);
+});
+
+test("the SDK's pair stores nothing on either side unless accept agrees", async ({ run, dir }) => {
+  const program = join(dir, "program.mjs");
+  writeFileSync(
+    program,
+    `import { pair } from ${SDK};
+    const tell = (fields) => console.log(JSON.stringify(fields));
+    const accept = (proposal) => (tell({ event: "asked", proposal }), process.argv[3] === "yes");
+    await pair({ code: process.argv[2], accept }).catch(({ code }) => tell({ event: "error", code }));`,
+  );
+  const [desk, laptop] = ["desk", "laptop"].map((name) => new Device({ run, dir }, name));
+  for (const answer of ["no", "yes"]) {
+    const maker = desk.run("pair", "--name", "desk");
+    const { link } = await maker.event("code");
+    const wrap = () => [process.execPath, program, link, answer];
+    const joiner = run([], { home: "home-laptop", wrap });
+    await joiner.expectStatus(0, answer === "no" ? "declined" : undefined);
+    await (answer === "no" ? maker.expectStatus(1, "declined") : maker.expectStatus(0));
+    const { fingerprint } = await maker.event("connected");
+    expect((await joiner.event("asked")).proposal).toEqual({ name: "desk", fingerprint });
+    const stored = answer === "no" ? [] : [{ fingerprint }];
+    for (const device of [desk, laptop]) expect(await device.devices()).toMatchObject(stored);
+  }
 });

@@ -36,7 +36,13 @@ export const registerPair: Register = (program, reporter) => {
       const options = command.optsWithGlobals<PairOptions>();
       const asked = options.join && words.length === 0 ? await readCode(reporter) : undefined;
       const code = words.length > 0 ? words.join(" ") : asked;
-      const onEvent = (news: News) => news.type === "paired" && report(news.paired, reporter);
+      const onEvent = (news: News) => {
+        if (news.type === "paired") report(news.paired, reporter);
+        if (news.type !== "connected") return;
+        // A browser asks its user first, who needs this to compare.
+        const fingerprint = reporter.strong(news.info.fingerprint);
+        reporter.status(`Waiting for the other side to confirm the fingerprint ${fingerprint}.`);
+      };
       const terminal = onTerminal({ options, reporter, peerCommand: "pair --join", onEvent });
       await pair({ ...terminal, code, name: options.name ?? terminal.name });
     });

@@ -53,14 +53,14 @@ export const nodeRuntime: Runtime = {
     call.tell({ type: "done", summary });
   },
 
-  async pair(call) {
+  async pair(accept, call) {
     await prepare(call);
     const { code, name } = call.settings;
     if (code !== undefined) checkPairingLink(code);
     const devices = openDevices(call.settings);
     await devices.prepareIdentity(hostname(), name);
     const paired = await openConnection(call, ["pair"], ({ connection, meet }) =>
-      pair(connection, devices, meet),
+      pair(connection, devices, meet, accept),
     );
     call.tell({ type: "paired", paired });
   },

@@ -45,6 +45,20 @@ export interface ReceiveOptions extends Options {
   accept?: ((offer: Offer) => boolean | Promise<boolean>) | undefined;
 }
 
+export interface PairOptions extends Options {
+  /** Asked before either side stores the pairing, for up to 10 minutes. Without it, this side agrees. */
+  accept?: ((proposal: PairingProposal) => boolean | Promise<boolean>) | undefined;
+}
+
+export interface PairingProposal {
+  /** What the device calls itself. */
+  name: string;
+  /** The other side must show the same one. */
+  fingerprint: string;
+  /** Its name here, if it is paired already. Pairing again drops its grants. */
+  knownAs: string | undefined;
+}
+
 export type SkyBridgeEvent =
   | { type: "code"; code: string; link: string }
   | { type: "connected"; info: ConnectionInfo }
@@ -139,7 +153,7 @@ export function send(content: Content, options: GroupOptions): Promise<Delivery[
 export function receive(into: Destination, options?: ReceiveOptions): Promise<Received>;
 
 /** Resolves when both sides have stored the pairing, which grants nothing yet. */
-export function pair(options?: Options): Promise<PairedDevice>;
+export function pair(options?: PairOptions): Promise<PairedDevice>;
 
 /** Resolves when the other side, which also calls `connect`, is authenticated. */
 export function connect(options?: Options): Promise<Duplex>;

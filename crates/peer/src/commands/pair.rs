@@ -1,7 +1,8 @@
 use serde::Serialize;
 use skybridge_base::{Failure, FailureCode, Result};
 use skybridge_endpoint::{
-    Input, Invitation, Output, PairedDevice, PairingInput, PairingOutput, Purpose, StoredRecord,
+    ConnectionEvent, Input, Invitation, Output, PairedDevice, PairingInput, PairingOutput, Purpose,
+    StoredRecord,
 };
 use skybridge_handshake::TrustRecord;
 
@@ -72,6 +73,9 @@ pub async fn run(args: Args, context: &Context) -> Result<()> {
                 Some(input) = answered.recv() => connection.handle(input),
                 output = connection.next() => match output? {
                     Some(Output::Pairing { output }) => drop(orders.send(output)),
+                    Some(Output::Event { event: ConnectionEvent::Connected { info } }) => {
+                        show_fingerprint(&info.fingerprint, &context.reporter);
+                    }
                     Some(_) => {}
                     None => return Ok(()),
                 },
@@ -124,6 +128,12 @@ fn check_invitation(text: &str) -> Result<()> {
     }
     let message = "That link is not for pairing, or is cut short. It has not been used up.";
     Err(Failure::new(FailureCode::PurposeMismatch, message))
+}
+
+/// A browser asks its user first, who needs this to compare.
+fn show_fingerprint(fingerprint: &str, reporter: &Reporter) {
+    let shown = reporter.strong(fingerprint);
+    reporter.status(&format!("Waiting for the other side to confirm the fingerprint {shown}."));
 }
 
 fn report(pairing: &NewPairing, reporter: &Reporter) {

@@ -10,7 +10,7 @@ import { openSession, sharedCore } from "./client.ts";
 import type { Command, Payload, SessionRequest } from "./messages.ts";
 import { pickedFromInput } from "./picking.ts";
 
-type Work = Pick<SessionRequest, "payload" | "pipe">;
+type Work = Pick<SessionRequest, "payload" | "pipe" | "confirmsPairing">;
 type Listener = (news: News, command: (command: Command) => void) => Promise<void> | void;
 
 /** Resolves when the session has closed in good order. */
@@ -46,7 +46,12 @@ export const browserRuntime: Runtime = {
     });
   },
 
-  pair: (call) => runCall("pair", call, {}),
+  pair: (accept, call) =>
+    runCall("pair", call, { confirmsPairing: true }, async (news, command) => {
+      if (news.type !== "pairingProposed") return;
+      command({ type: (await accept(news.proposal)) ? "accept" : "decline" });
+    }),
+
   pipe: (ends, call) => runCall("pipe", call, { pipe: lend(ends) }),
 };
 

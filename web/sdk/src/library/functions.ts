@@ -23,7 +23,8 @@ export interface Intake {
 export interface Runtime {
   send(outgoing: Outgoing, call: Call): Promise<void>;
   receive(intake: Intake, call: Call): Promise<void>;
-  pair(call: Call): Promise<void>;
+  /** `accept` never rejects. */
+  pair(accept: (proposal: api.PairingProposal) => Promise<boolean>, call: Call): Promise<void>;
   pipe(ends: PipeEnds, call: Call): Promise<void>;
 }
 
@@ -36,7 +37,8 @@ export function functionsOn(runtime: Runtime): Omit<typeof api, "SkyBridgeError"
     send: sendToAny as typeof api.send,
     receive: (into, { accept, ...options } = {}) =>
       performByCode(options, (call) => receive(runtime, into, accept, call)),
-    pair: (options = {}) => performByCode(options, (call) => pair(runtime, call)),
+    pair: ({ accept, ...options } = {}) =>
+      performByCode(options, (call) => pair(runtime, accept, call)),
     connect: (options = {}) => connect(runtime, options),
   };
 }
@@ -106,14 +108,8 @@ async function receive(
     typeof destination === "object" && destination instanceof WritableStream
       ? { sink: sinkOf(destination, call) }
       : { folder: destination };
-  async function accept({ kind, items, files, bytes }: core.Offer): Promise<boolean> {
-    try {
-      return isWanted ? await isWanted({ kind, items, files, bytes }) : true;
-    } catch (thrown) {
-      call.cancel(thrown);
-      return false;
-    }
-  }
+  const accept = ({ kind, items, files, bytes }: core.Offer) =>
+    ask(isWanted, { kind, items, files, bytes }, call);
 
   try {
     await runtime.receive({ into, accept }, call);
@@ -129,13 +125,31 @@ async function receive(
   }
 }
 
+/** With nobody to ask, the answer is yes. A callback that throws cancels the call. */
+async function ask<Question>(
+  callback: ((question: Question) => boolean | Promise<boolean>) | undefined,
+  question: Question,
+  call: Call,
+): Promise<boolean> {
+  try {
+    return callback ? await callback(question) : true;
+  } catch (thrown) {
+    call.cancel(thrown);
+    return false;
+  }
+}
+
 async function writeText(sink: ByteSink, text: string): Promise<void> {
   await sink.write(new TextEncoder().encode(text));
   await sink.close();
 }
 
-async function pair(runtime: Runtime, call: Call): Promise<api.PairedDevice> {
-  await runtime.pair(call);
+async function pair(
+  runtime: Runtime,
+  isWanted: api.PairOptions["accept"],
+  call: Call,
+): Promise<api.PairedDevice> {
+  await runtime.pair((proposal) => ask(isWanted, proposal, call), call);
   const news = call.latest("paired");
   if (!news) throw new Error("a pairing ended with no device");
   const { id, name, fingerprint } = news.paired.device;
