@@ -1,10 +1,13 @@
 // Opens a paired device's desktop, and calls it again for as long as the network keeps it away.
 
+import { effect } from "@preact/signals";
 import type { Failure } from "../../../sdk/src/core.ts";
 import type { Session } from "./session.ts";
 import { add, sessions, start } from "./sessions.ts";
 
 const FIRST_RETRY_MS = 1000;
+/** A silent session may still resume, but not if its host has been started again. */
+const FIRST_RETRY_IF_STALLED_MS = 5000;
 const LONGEST_RETRY_MS = 15_000;
 /** A host that has stopped may be started again. Any other end, such as a kick, is final. */
 const PASSING_FAULTS: Failure["code"][] = [
@@ -18,38 +21,56 @@ export async function openDesktop(deviceId: string): Promise<void> {
   let session: Session | undefined = start("view", { to: deviceId });
   session.retry = () => () => openDesktop(deviceId);
   add(session);
-  while (session) {
-    await session.closed;
-    session = await replace(session, deviceId);
-  }
+  while (session) session = await replace(session, deviceId);
 }
 
-/** The stale picture stays until a new session shows the desktop, or the user closes it. */
+/**
+ * Waits for trouble, and gives the session that shows the desktop after it, which may be the same.
+ * The stale picture stays until then, or until the user closes it.
+ */
 async function replace(lost: Session, deviceId: string): Promise<Session | undefined> {
+  await until(() => lost.screen.value && lost.state.value.stalled, lost.closed);
   const screen = lost.screen.value;
   const isShown = () => sessions.value.includes(lost);
-  let { failure } = lost.state.value;
-  for (let wait = FIRST_RETRY_MS; screen && failure; wait = Math.min(wait * 2, LONGEST_RETRY_MS)) {
-    const mayPass = PASSING_FAULTS.includes(failure.code);
-    const message = mayPass ? "The connection was lost. Calling again…" : failure.message;
-    screen.hear({ type: "stalled", message });
-    if (!mayPass) break;
-    await new Promise((resolve) => setTimeout(resolve, wait));
-    if (!isShown()) break;
+  const hasResumed = () => !lost.hasEnded && !lost.state.value.stalled;
+  const isFinal = () => lost.hasEnded && !mayPass(lost.state.value.failure);
+  const isSettled = () => hasResumed() || isFinal() || !isShown();
+
+  let wait = lost.hasEnded ? FIRST_RETRY_MS : FIRST_RETRY_IF_STALLED_MS;
+  for (; screen && !isSettled(); wait = Math.min(wait * 2, LONGEST_RETRY_MS)) {
+    if (lost.hasEnded)
+      screen.hear({ type: "stalled", message: "The connection was lost. Calling again…" });
+    await until(isSettled, new Promise((resolve) => setTimeout(resolve, wait)));
+    if (isSettled()) break;
 
     const next = start("view", { to: deviceId });
-    await Promise.race([next.closed, connected(next)]);
-    failure = next.state.value.failure;
-    if (failure) continue;
-    if (isShown()) {
+    await until(() => next.screen.value || isSettled(), next.closed);
+    const { failure } = next.state.value;
+    if (isSettled()) {
+      next.abort();
+      next.dispose();
+    } else if (!failure) {
       add(next);
       return next;
+    } else if (!mayPass(failure)) {
+      lost.abort(failure);
+      screen.hear({ type: "stalled", message: failure.message });
+      return undefined;
     }
-    next.abort();
   }
-  return undefined;
+  return screen && hasResumed() && isShown() ? lost : undefined;
 }
 
-function connected({ screen }: Session): Promise<void> {
-  return new Promise((resolve) => screen.subscribe((isThere) => isThere && resolve()));
+function mayPass(failure: Failure | undefined): boolean {
+  return failure !== undefined && PASSING_FAULTS.includes(failure.code);
+}
+
+/** Waits until `condition`, which reads signals, holds, or until `limit` resolves. */
+async function until(condition: () => unknown, limit: Promise<unknown>): Promise<void> {
+  let stop = () => {};
+  await new Promise((resolve) => {
+    stop = effect(() => void (condition() && resolve(undefined)));
+    void limit.then(resolve);
+  });
+  stop();
 }
