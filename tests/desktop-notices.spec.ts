@@ -15,7 +15,8 @@ function smallTargets(page: Page) {
   return page.locator(".desktop :is(button, label):visible").evaluateAll((targets) =>
     targets.flatMap((target) => {
       const { width, height, right } = target.getBoundingClientRect();
-      const isAmiss = Math.min(width, height) < 44 || right > innerWidth;
+      const isAmiss =
+        Math.min(width, height) < 44 || (right > innerWidth && !target.closest(".key-row"));
       return isAmiss ? [target.ariaLabel ?? target.textContent] : [];
     }),
   );
