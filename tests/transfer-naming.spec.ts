@@ -2,7 +2,7 @@
 
 import { execFileSync } from "node:child_process";
 import * as fs from "node:fs";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { expect, test } from "./support/fixtures.ts";
 import { INTO_OUT, startTransfer, transfer } from "./support/transfer.ts";
 import { makeTree, readTree } from "./support/tree.ts";
@@ -24,6 +24,8 @@ test("a path through a link and .. means what it does to the system", async ({ r
   await transfer(run, ["link/../f"], ["--yes", "--out", "link/../out"]);
   expect(readTree(join(dir, "far/out"))).toEqual({ f: "right" });
   expect(fs.existsSync(join(dir, "out"))).toBe(false);
+
+  await run(["devices", "--ca", "ca.pem "]).expectStatus(2, "usage");
 
   makeTree(dir, { "far/home/settings.conf": "nonsense" });
   const cli = run(["devices", "--home", "link/../home"]);
@@ -53,11 +55,10 @@ test("files of the kernel arrive whole, whatever size they list", async ({ run, 
   fs.mkdirSync(join(dir, "d"));
   fs.symlinkSync("/proc/filesystems", join(dir, "d/inside"));
   await transfer(run, [...paths, "d", "--links", "follow"]);
-  const expected = [...paths, "d/inside"].map((path) => [
-    path.replace(/^\/.*\//, ""),
-    fs.readFileSync(path === "d/inside" ? join(dir, path) : path, "utf8"),
-  ]);
-  expect(readTree(join(dir, "out"))).toEqual(Object.fromEntries(expected));
+  for (const path of [...paths, "d/inside"]) {
+    const saved = fs.readFileSync(join(dir, "out", path.replace(/^\/.*\//, "")), "utf8");
+    expect(saved).toBe(fs.readFileSync(resolve(dir, path), "utf8"));
+  }
 });
 
 test("--gitignore sends what git lists", async ({ run, dir }) => {

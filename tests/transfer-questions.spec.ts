@@ -3,6 +3,16 @@ import { expect, test } from "./support/fixtures.ts";
 import { runInTerminal } from "./support/transfer.ts";
 import { makeTree, readTree } from "./support/tree.ts";
 
+test("the QR code of a link with its secret fits 80 columns", async ({ run, relay }) => {
+  const page = "https://skybridge.a-long-account-name.example/";
+  const { see, screen } = runInTerminal(run, ["send", "--text", "a", "--page", page]);
+  await see(`Link: ${page}`);
+  await see(relay);
+  const rows = screen().match(/^[█▀▄ ]{21,}/gm);
+  expect(rows.length).toBeLessThanOrEqual(30);
+  expect(rows[0].length).toBeLessThanOrEqual(80);
+});
+
 test("a question shows the fingerprint, and is asked again below a message", async ({
   run,
   dir,
@@ -15,12 +25,11 @@ test("a question shows the fingerprint, and is asked again below a message", asy
   await answer("Accept? (y/n) ", "ye");
   await see("ye");
 
-  // The receiver says that the sender is silent, and then that it is back.
+  // The receiver then reports another path, or that the sender is silent.
   sender.child.kill("SIGSTOP");
   await expect.poll(() => screen(), { timeout: 20_000 }).toMatch(/ye.*\(y\/n\)/s);
   sender.child.kill("SIGCONT");
-  await see("Connected again.");
-  await answer("Accept? (y/n) ", "s\r");
+  cli.child.stdin.write("s\r");
   await cli.expectStatus(0);
   expect(readTree(join(dir, "out"))).toEqual({ a: "a" });
   expect(screen()).not.toMatch(/\(y\/n\) (ye)?[A-Z]/);

@@ -64,7 +64,7 @@ impl Settings {
                 .ok_or_else(|| usage(format!("Write version = {VERSION}.")));
         }
         let key = name.parse()?;
-        let value = Key::check(key, value)?;
+        let value = Key::check(key, value.trim())?;
         match self.get(key) {
             None => self.0.push((key, value)),
             Some(earlier) if earlier == value => {}

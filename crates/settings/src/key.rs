@@ -31,6 +31,10 @@ impl Key {
 
     /// Returns the value as it is to be used.
     pub fn check(self, value: &str) -> Result<String> {
+        let is_path = self == Key::Ca || (self == Key::Via && !value.contains("://"));
+        if is_path && !value.trim().is_empty() && value.trim_matches(' ') != value {
+            return Err(usage(format!("The path for {self} must not begin or end with a space.")));
+        }
         let value = value.trim();
         if value.is_empty() || value.contains(char::is_control) {
             return Err(usage(format!("The value of {self} must be one line of text.")));

@@ -50,7 +50,7 @@ function showCode(
 ): void {
   const networkLink = nearby?.link;
   reporter.event("code", { code, link, networkLink });
-  if (reporter.isTerminal) reporter.result(renderUnicodeCompact(networkLink ?? link));
+  if (reporter.isTerminal) showQrCode(networkLink ?? link, reporter);
   reporter.result(`Code: ${reporter.strong(code)}`);
   reporter.result(`Link: ${link}`);
   if (networkLink) {
@@ -61,6 +61,13 @@ function showCode(
     const how = nearby ? "on this network and type the code" : "and paste it there";
     reporter.status(`Open the link, or run "skybridge ${peerCommand}" ${how}.`);
   }
+}
+
+function showQrCode(link: string, reporter: Reporter): void {
+  const picture = renderUnicodeCompact(link);
+  // Lines that wrap cannot be scanned.
+  if (picture.indexOf("\n") <= reporter.columns) reporter.result(picture);
+  else reporter.status("This window is too narrow for the QR code.");
 }
 
 function describeConnection(info: ConnectionInfo): string {

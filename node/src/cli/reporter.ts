@@ -39,6 +39,10 @@ export class Reporter {
     return !this.json && this.#results.isTTY === true;
   }
 
+  get columns(): number {
+    return this.#results.columns || 80;
+  }
+
   /** Printed only with `--json`. */
   event(event: string, fields: object = {}): void {
     if (this.json)

@@ -9,8 +9,8 @@ use skybridge_base::{Failure, FailureCode, Result};
 use skybridge_crypto::Provider;
 use skybridge_crypto::provider::RustCrypto;
 use skybridge_endpoint::{
-    EndpointConfig, Input, Invitation, Meeting, NearbySearch, OwnDevice, Purpose, RelayAddress,
-    StoredRecord, Whereabouts, check_nearby,
+    ConnectionEvent, EndpointConfig, Input, Invitation, Meeting, NearbySearch, OwnDevice, Purpose,
+    RelayAddress, StoredRecord, Whereabouts, check_nearby,
 };
 use skybridge_handshake::{TrustRecord, select_provider};
 
@@ -184,7 +184,7 @@ impl Connection {
 
     /// As [`Driver::next`]. An event has been printed by the time it is returned.
     pub async fn next(&mut self) -> Result<Option<Output>> {
-        let output = loop {
+        let mut output = loop {
             tokio::select! {
                 biased;
                 failure = &mut self.interrupted => self.driver.handle(Input::Abort { failure }),
@@ -201,6 +201,12 @@ impl Connection {
             let hints =
                 CodeHints { peer_command: self.peer_command, relay: self.embedded_relay.as_ref() };
             connection_events::report(event, &self.reporter, hints);
+        }
+        // The link to pass on is the one that opens on another machine.
+        if let Some(Output::Event { event: ConnectionEvent::Code { link, .. } }) = &mut output
+            && let Some(outer) = self.embedded_relay.as_ref().and_then(|it| it.network_link(link))
+        {
+            *link = outer;
         }
         Ok(output)
     }

@@ -1,3 +1,4 @@
+use qrcode::render::Renderer;
 use qrcode::render::unicode::Dense1x2;
 use qrcode::{EcLevel, QrCode};
 use serde::Serialize;
@@ -64,7 +65,12 @@ fn show_code(code: &str, link: &str, reporter: &Reporter, hints: CodeHints) {
     if reporter.is_terminal()
         && let Some(picture) = qr_code(network_link.unwrap_or(link))
     {
-        reporter.result(&picture);
+        // Lines that wrap cannot be scanned.
+        if picture.lines().all(|line| line.chars().count() <= reporter.columns()) {
+            reporter.result(&picture);
+        } else {
+            reporter.status("This window is too narrow for the QR code.");
+        }
     }
     reporter.result(&format!("Code: {}", reporter.strong(code)));
     reporter.result(&format!("Link: {link}"));
@@ -82,10 +88,12 @@ fn show_code(code: &str, link: &str, reporter: &Reporter, hints: CodeHints) {
     }
 }
 
-/// Drawn for light text on a dark terminal.
+/// Drawn for light text on a dark terminal, with a thin border so that it takes few lines.
 fn qr_code(link: &str) -> Option<String> {
     let code = QrCode::with_error_correction_level(link, EcLevel::L).ok()?;
-    Some(code.render().dark_color(Dense1x2::Light).light_color(Dense1x2::Dark).build())
+    let modules = code.to_colors();
+    let mut renderer = Renderer::new(&modules, code.width(), 1);
+    Some(renderer.dark_color(Dense1x2::Light).light_color(Dense1x2::Dark).build())
 }
 
 fn describe_connection(info: &ConnectionInfo) -> String {

@@ -52,6 +52,10 @@ impl Reporter {
         !self.json && self.results().is_term()
     }
 
+    pub fn columns(&self) -> usize {
+        self.results().size().1.into()
+    }
+
     /// Printed only with `--json`. `fields` is a struct, a JSON object or `()`.
     pub fn event(&self, event: &str, fields: impl Serialize) {
         #[derive(Serialize)]

@@ -53,9 +53,9 @@ pub struct Listing {
     /// Its `.gitignore`, until it is known to which repository that belongs.
     own_patterns: Option<Patterns>,
     is_entered: bool,
-    /// What has passed the filter, and the places of the folders among that.
+    /// What has passed the filter, and for each of those its place, if it has one.
     kept: Vec<SourceEntry>,
-    places: BTreeMap<u32, Place>,
+    places: Vec<Option<Place>>,
     /// The path that the host has been asked for.
     fetching: Vec<u8>,
     waiting: VecDeque<Folder>,
@@ -82,7 +82,7 @@ impl Listing {
             own_patterns: None,
             is_entered: false,
             kept: Vec::new(),
-            places: BTreeMap::new(),
+            places: Vec::new(),
             fetching: Vec::new(),
             waiting: VecDeque::new(),
             identities: BTreeMap::new(),
@@ -173,7 +173,7 @@ impl Listing {
         while let Some(entry) = self.found.last() {
             match self.filter.judge(&folder, self.current.place.as_ref(), entry)? {
                 Verdict::Send(place) => {
-                    self.places.extend(place.map(|place| (entry.id, place)));
+                    self.places.push(place);
                     self.catalogue.lengths.doubt(self.kept.len(), entry);
                     self.kept.extend(self.found.pop());
                     continue;
@@ -210,10 +210,11 @@ impl Listing {
             let message = "Standard input cannot be sent together with files. Send it by itself.";
             return Err(Failure::new(FailureCode::Usage, message));
         }
-        kept.into_iter().try_for_each(|source| self.add(source, tally))
+        let mut kept = kept.into_iter().zip(mem::take(&mut self.places));
+        kept.try_for_each(|(source, place)| self.add(source, place, tally))
     }
 
-    fn add(&mut self, source: SourceEntry, tally: &mut Tally) -> Result<()> {
+    fn add(&mut self, source: SourceEntry, place: Option<Place>, tally: &mut Tally) -> Result<()> {
         let parent = self.current.index;
         let (kind, note) = self.classify(&source);
         let is_sent = !matches!(kind, Kind::Skipped | Kind::LeftOut);
@@ -242,7 +243,6 @@ impl Listing {
             tally.note(NoticeKind::Renamed, &path, &entry.name);
         }
         if kind == Kind::Folder {
-            let place = self.places.remove(&source.id);
             self.waiting.push_back(Folder { index: Some(index), place });
             self.identities.extend(source.identity.map(|identity| (index, identity)));
         }
