@@ -77,7 +77,8 @@ export const test = base.extend<
         ...(address && { SKYBRIDGE_RELAY: address }),
         ...options.env,
       };
-      const flags = [...(json ? ["--json"] : []), ...(IS_ISOLATED ? [] : ["--path", "relay"])];
+      const path = IS_ISOLATED || args.includes("--path") ? [] : ["--path", "relay"];
+      const flags = [...(json ? ["--json"] : []), ...path];
       const command = [...(native ? NATIVE_CLI : NODE_CLI), ...flags, ...args];
       started.push(new Cli(options.wrap?.(command) ?? command, { cwd: dir, env, input }));
       return started.at(-1);
