@@ -9,10 +9,10 @@ import {
   accept,
   button,
   card,
+  confirmPairing,
   enterCode,
   expectAccessible,
   expectFailure,
-  expectStage,
   hashDownload,
   offerFiles,
   offerTo,
@@ -224,7 +224,7 @@ test("paired devices pair, listen, call and share a desktop through circuits alo
   }, via);
   const maker = desk.run("pair", "--name", "desk");
   await page.goto((await maker.event("code")).link);
-  await expectStage(page, "done");
+  await confirmPairing(page);
   const browser = await maker.event("paired");
   expect(maker.events("circuit")).not.toEqual([]);
 

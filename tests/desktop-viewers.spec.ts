@@ -7,7 +7,7 @@ import { startRelay } from "../relay/src/node/index.ts";
 import type { Cli } from "./support/cli.ts";
 import { expectSamePixels, screenOf, test, view } from "./support/desktop.ts";
 import { expect, PAGE_DIR } from "./support/fixtures.ts";
-import { button, expectStage } from "./support/page.ts";
+import { button, confirmPairing } from "./support/page.ts";
 import { Device } from "./support/pairing.ts";
 
 /** Types a command at the host, and returns the next event of that name. */
@@ -112,7 +112,7 @@ test("a paired page is held to its grants, and comes back by itself unless kicke
   const desk = new Device({ run, dir }, "desk", { native: true, relay: relay.url });
   const maker = desk.run("pair", "--name", "desk");
   const page = await open({ link: (await maker.event("code")).link, path: "relay" });
-  await expectStage(page, "done");
+  await confirmPairing(page);
   const { id } = await maker.event("paired");
   const { display } = await demo();
   async function startHost() {

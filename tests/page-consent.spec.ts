@@ -5,11 +5,14 @@ import { expect } from "./support/fixtures.ts";
 import {
   button,
   card,
+  confirmPairing,
   expectAccessible,
   expectFailure,
   expectStage,
   paste,
+  withPath,
 } from "./support/page.ts";
+import { Device } from "./support/pairing.ts";
 
 test("another relay is named, and not contacted until the user agrees", async ({
   open,
@@ -48,6 +51,41 @@ test("the relay in Settings, and the page's own, need no question", async ({
     await paste(page, (await run(["send", "--text", "hi"], { relay }).event("code")).link);
     await expect(button(page, "Accept")).toHaveCount(at + 1);
   }
+});
+
+test("a pairing link shows who it is, and neither side stores it before Pair", async ({
+  open,
+  run,
+  dir,
+}) => {
+  const desk = new Device({ run, dir }, "desk");
+  const page = await open();
+  async function propose(name: string) {
+    const maker = desk.run("pair", "--name", name);
+    await page.goto(withPath((await maker.event("code")).link));
+    await expectStage(page, "confirming");
+    await expect(card(page).getByRole("heading")).toHaveText(name);
+    await expect(button(page, "Pair")).toHaveCount(1);
+    return maker;
+  }
+
+  const declined = await propose("desk");
+  await expectAccessible(page);
+  expect(await desk.devices()).toEqual([]);
+  await expect(page.getByText("No device is paired")).toBeVisible();
+  await button(page, "Decline").click();
+  await declined.expectStatus(1, "declined");
+  expect(await desk.devices()).toEqual([]);
+
+  const agreed = await propose("desk");
+  const shown = await card(page).locator(".code").innerText();
+  await confirmPairing(page);
+  expect((await agreed.event("paired")).fingerprint).toBe(shown);
+
+  await propose("study");
+  await expect(card(page)).toContainText("already paired, as desk");
+  await confirmPairing(page);
+  await expect(card(page)).toContainText("now calls itself study, and stays desk here");
 });
 
 test("a second desktop ends the first", async ({ page, demo }) => {

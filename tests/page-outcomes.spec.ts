@@ -4,12 +4,15 @@ import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { expect, writeNoise } from "./support/fixtures.ts";
 import {
+  accept,
   button,
   card,
   enterCode,
   expectFailure,
   expectStage,
+  hashDownload,
   invitation,
+  offerFiles,
   offerTo,
   test,
 } from "./support/page.ts";
@@ -32,6 +35,41 @@ test("a part, and nothing, each look different from the whole", async ({ open, r
     colours.add(await status.evaluate((element) => getComputedStyle(element).color));
   }
   expect(colours.size).toBe(3);
+});
+
+test("the sender sees the name under which its file was saved", async ({ open, run, dir }) => {
+  await writeNoise(join(dir, "report.pdf"), 10, 1);
+  await writeNoise(join(dir, "out/report.pdf"), 10, 2);
+  const page = await open();
+  const { code } = await offerFiles(page, join(dir, "report.pdf"));
+  await run(["receive", code, "--yes", "--out", "out", "--on-conflict", "keep-both"]).expectStatus(
+    0,
+  );
+  await expect(card(page).getByRole("listitem")).toHaveText(
+    "report.pdf is saved as report (1).pdf",
+  );
+});
+
+test("a download that waits for its sender gives way to a new try", async ({ open, run, dir }) => {
+  const hash = await writeNoise(join(dir, "big"), 12_000_000);
+  const page = await open({ path: "relay" });
+  const first = await offerTo(page, run(["send", "big", "--limit", "2M"]));
+  await button(page, "Accept").click();
+  await first.event("progress", ({ bytes }) => bytes > 3_000_000);
+  await first.kill();
+  await expect(card(page).locator(".status")).toHaveText("Waiting to go on…");
+  await expect(card(page).getByRole("alert")).toBeVisible();
+
+  const second = await offerTo(page, run(["send", "big"]));
+  expect(await hashDownload(await accept(page))).toBe(hash);
+  expect((await second.event("done")).transferredBytes).toBeLessThan(10_000_000);
+  await expect(page.getByRole("article").last()).toContainText("A new try took over");
+});
+
+test("the side that chose no suite is told who did", async ({ open, run }) => {
+  const page = await open();
+  await offerTo(page, run(["send", "--text", "hi", "--suite", "pq1024"]));
+  await expect(card(page)).toContainText("The other side chose the suite pq1024");
 });
 
 test("Try again offers the same text under a new code", async ({ open, run }) => {

@@ -6,6 +6,7 @@ import {
   accept,
   button,
   card,
+  confirmPairing,
   expectAccessible,
   expectFailure,
   expectStage,
@@ -58,7 +59,7 @@ test("a pairing link pairs the page, which then sends and receives", async ({ op
   const desk = new Device({ run, dir }, "desk");
   const maker = desk.run("pair", "--name", "desk");
   const page = await open({ link: (await maker.event("code")).link });
-  await expectStage(page, "done");
+  await confirmPairing(page);
   const browser = await maker.event("paired");
   await expect(card(page).locator(".code")).toHaveText(browser.fingerprint);
   await expectAccessible(page);

@@ -2,7 +2,7 @@
 //! mDNS; docs/networks.md describes the records.
 
 use serde::Serialize;
-use skybridge_base::{Failure, FailureCode, Time};
+use skybridge_base::{Advice, Failure, FailureCode, Time};
 use skybridge_crypto::{Label, kdf};
 use skybridge_handshake::TrustRecord;
 
@@ -43,13 +43,13 @@ impl NearbySearch {
         let bell = Bell::new(&record.room_to_call(now), purpose.counterpart());
         let absent = format!(
             "No relay is set, and \"{}\" is not listening on this network. Run \"skybridge \
-             listen\" there with no relay, or give both sides the same --relay. If it has revoked \
+             listen\" there with no relay, or give both sides the same relay. If it has revoked \
              this device, pair again.",
             record.name()
         );
         Self {
             label: room_label(&bell.name()),
-            absent: Failure::new(FailureCode::NotListening, absent),
+            absent: Failure::new(FailureCode::NotListening, absent).advising(Advice::NameRelay),
             ambiguous: None,
         }
     }

@@ -2,7 +2,7 @@
 //! The other half of the rule is in the outbox, which then dials nothing but circuits.
 
 use serde::{Deserialize, Serialize};
-use skybridge_base::{Failure, FailureCode, Result};
+use skybridge_base::{Advice, Failure, FailureCode, Result};
 use skybridge_session::Path;
 
 use crate::EndpointConfig;
@@ -34,6 +34,8 @@ pub fn confine(config: &mut EndpointConfig) -> Result<()> {
 /// A host asks before it searches the local network, or runs a relay and announces it there.
 pub fn check_nearby(via: Option<&str>) -> Result<()> {
     let message = "A circuit needs a relay to lead to, as the local network would see your \
-                   address. Name one with --relay.";
-    via.map_or(Ok(()), |_| Err(Failure::new(FailureCode::Usage, message)))
+                   address.";
+    via.map_or(Ok(()), |_| {
+        Err(Failure::new(FailureCode::Usage, message).advising(Advice::NameRelay))
+    })
 }

@@ -24,7 +24,7 @@ fn words(advice: &Advice) -> String {
              fetch the new key with --policy strict-bootstrap."
         }
         Advice::ResetFloor => "The command for that is `skybridge devices reset-floor`.",
-        Advice::NameRelay => "Name one with --relay.",
+        Advice::NameRelay => "A relay is named with --relay.",
         Advice::UseLinksRelay => "To use it, leave out --relay and SKYBRIDGE_RELAY.",
         Advice::UsePairingLink => "Give it to \"skybridge pair\".",
         Advice::HostUnattended => "The command there is \"skybridge host --unattended\".",

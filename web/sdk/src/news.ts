@@ -1,7 +1,7 @@
 // All that a session reports to its front end. The public events are a part of this.
 
 import type * as core from "./core.ts";
-import type { Paired } from "./devices/index.ts";
+import type { Paired, PairingProposal } from "./devices/index.ts";
 
 export interface CodeNews extends Extract<core.ConnectionEvent, { type: "code" }> {
   /** If the relay is this process's own: the link for other machines, if it is on a network. */
@@ -38,10 +38,7 @@ export type News =
   | { type: "download"; name: string; blob: Blob; lock?: string }
   | { type: "text"; text: string; printable: string }
   | { type: "done"; summary: core.TransferSummary }
-  | {
-      type: "pairingProposed";
-      proposal: { name: string; fingerprint: string; knownAs: string | undefined };
-    }
+  | { type: "pairingProposed"; proposal: PairingProposal }
   | { type: "paired"; paired: Paired }
   | { type: "viewer"; output: core.ViewerOutput }
   | { type: "exchange"; output: core.ExchangeOutput }

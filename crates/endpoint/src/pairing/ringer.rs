@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use skybridge_base::{Failure, FailureCode, Result, Time};
+use skybridge_base::{Advice, Failure, FailureCode, Result, Time};
 use skybridge_crypto::Rng;
 use skybridge_handshake::TrustRecord;
 use skybridge_session::Wire;
@@ -134,9 +134,11 @@ impl Ringer {
     }
 
     fn not_listening(&self) -> Failure {
-        let remedy = match self.listener {
-            Purpose::Host => "Run \"skybridge host --unattended\" there",
-            _ => "Run \"skybridge listen\" there, or open its page",
+        let (remedy, advice) = match self.listener {
+            Purpose::Host => {
+                ("Share its desktop with paired devices", Some(Advice::HostUnattended))
+            }
+            _ => ("Run \"skybridge listen\" there, or open its page", None),
         };
         let message = format!(
             "\"{}\" is not listening at {}. {remedy}, with the same relay. If it has revoked this \
@@ -144,7 +146,7 @@ impl Ringer {
             self.peer_name,
             self.client.address().base()
         );
-        Failure::new(FailureCode::NotListening, message)
+        Failure { code: FailureCode::NotListening, message, advice }
     }
 
     fn unanswered(&self) -> Failure {

@@ -5,8 +5,10 @@ import { messageOf } from "../../../sdk/src/errors.ts";
 import { useAim } from "../state/aim.ts";
 import { core } from "../state/core.ts";
 import { draftOf, setDraft } from "../state/drafts.ts";
+import { withoutAccess } from "../state/joining.ts";
 import { openDesktop } from "../state/paired-desktop.ts";
 import { deviceBox } from "../state/send-box.ts";
+import { relayAddress } from "../state/settings.ts";
 import { Chooser } from "./chooser.tsx";
 import { Icon } from "./icon.tsx";
 
@@ -66,6 +68,9 @@ export function DeviceRow({ device }: { device: PairedDevice }) {
               </button>
             )}
           </p>
+          {device.relay !== undefined && device.relay !== withoutAccess(relayAddress()) && (
+            <p class="quiet">Meets at {device.relay}</p>
+          )}
         </div>
         <div class="actions">
           <button

@@ -4,7 +4,7 @@ import type { InputState } from "../../../sdk/src/desktop/index.ts";
 import iconUrl from "../icon.svg";
 import { isDragging } from "../state/intake.ts";
 import type { Session } from "../state/session.ts";
-import { dismiss, sessions } from "../state/sessions.ts";
+import { leaveDesktop, sessions } from "../state/sessions.ts";
 import { canUpload } from "../state/side-transfers.ts";
 import { SessionCard } from "./card.tsx";
 import { ClipboardMenu, FilesMenu } from "./exchange-controls.tsx";
@@ -39,11 +39,6 @@ export function DesktopScreen({ session }: { session: Session }) {
     isOpen && view && inputState && screen.state.value?.control
       ? { input: view.input, state: inputState }
       : undefined;
-
-  function leave() {
-    screen?.send({ type: "leave" });
-    dismiss(session);
-  }
 
   /** After a click the keys go back to the host. Someone who came by keyboard keeps their place. */
   function resumeTyping({ detail, target }: MouseEvent) {
@@ -80,7 +75,7 @@ export function DesktopScreen({ session }: { session: Session }) {
             </ToolGroup>
           </div>
         )}
-        <button type="button" class="button strong" onClick={leave}>
+        <button type="button" class="button strong" onClick={() => leaveDesktop(session)}>
           {session.hasEnded ? "Close" : "Disconnect"}
         </button>
         {controls?.state.onScreenKeyboard && <KeyRow {...controls} />}

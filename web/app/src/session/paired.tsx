@@ -9,7 +9,7 @@ export function Comparison({ fingerprint }: { fingerprint: string }) {
   );
 }
 
-export function PairedOutcome({ device, takenName, replaced }: Paired) {
+export function PairedOutcome({ device, takenName, calledItself, replaced }: Paired) {
   return (
     <>
       <Comparison fingerprint={device.fingerprint} />
@@ -17,6 +17,12 @@ export function PairedOutcome({ device, takenName, replaced }: Paired) {
         <p class="note warning" role="alert">
           A device with another identity is already called <bdi>{takenName}</bdi>. If that one was
           reset, revoke it.
+        </p>
+      )}
+      {calledItself !== undefined && (
+        <p class="note">
+          It now calls itself <bdi>{calledItself}</bdi>, and stays <bdi>{device.name}</bdi> here
+          until you rename it.
         </p>
       )}
       <p class="quiet">

@@ -17,8 +17,8 @@ export function setDraft(field: string, text: string | undefined): void {
   drafts.value = changed;
 }
 
-export function hasDrafts(): boolean {
-  return [...drafts.value.values()].some(Boolean);
+export function draftedFields(): string[] {
+  return [...drafts.value.keys()];
 }
 
 export function isTextField(target: EventTarget | null): boolean {

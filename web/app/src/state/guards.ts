@@ -1,22 +1,20 @@
 // Keeps the device awake and the tab open while a session or a typed text needs them.
 
 import { computed, effect } from "@preact/signals";
-import { hasDrafts } from "./drafts.ts";
 import { watchHistory } from "./navigation.ts";
+import { hasTypedText } from "./send-box.ts";
+import type { Session } from "./session.ts";
 import { leaveDesktop, sessions, shownDesktop } from "./sessions.ts";
 
 const isActive = computed(() => sessions.value.some((session) => !session.hasEnded));
 
 /** Whether leaving the page would end a connection, spend a code or lose a text. */
-export const hasSomethingToLose = computed(
-  () =>
-    hasDrafts() ||
-    sessions.value.some(
-      (session) =>
-        session.unsentText !== undefined ||
-        (!session.hasEnded && session.state.value.stage !== "connecting"),
-    ),
-);
+export const hasSomethingToLose = computed(() => hasTypedText() || sessions.value.some(isAtStake));
+
+function isAtStake({ state, hasEnded, unsentText }: Session): boolean {
+  const { stage, stalled } = state.value;
+  return hasEnded ? unsentText !== undefined : stage !== "connecting" || stalled !== undefined;
+}
 
 export function guardActiveSessions(): void {
   effect(() => (isActive.value ? holdWakeLock() : undefined));

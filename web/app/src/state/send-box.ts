@@ -5,11 +5,13 @@ import { signal } from "@preact/signals";
 import type { Payload } from "../../../sdk/src/browser/messages.ts";
 import type { MaybePromise } from "../../../sdk/src/transfer/hosts.ts";
 import type { Picked } from "../../../sdk/src/transfer/picked-source.ts";
-import { draftOf, setDraft } from "./drafts.ts";
+import { draftedFields, draftOf, setDraft } from "./drafts.ts";
 import type { Session } from "./session.ts";
 import { sendByCode, sendInReply, sendTo } from "./sessions.ts";
 
 export type Gesture = "drop" | "paste";
+
+const TEXT_FIELD = "text for ";
 
 export class SendBox {
   /** A device's box is closed until its Send button is pressed. */
@@ -22,7 +24,7 @@ export class SendBox {
   readonly #previewed: Gesture[];
 
   constructor(field: string, previewed: Gesture[], send: SendBox["send"]) {
-    this.#field = field;
+    this.#field = TEXT_FIELD + field;
     this.#previewed = previewed;
     this.send = send;
   }
@@ -57,8 +59,12 @@ export class SendBox {
   }
 }
 
+export function hasTypedText(): boolean {
+  return draftedFields().some((field) => field.startsWith(TEXT_FIELD));
+}
+
 /** Nothing leaves this one until the user passes on the code, so it needs no preview. */
-export const codeBox = new SendBox("text", [], sendByCode);
+export const codeBox = new SendBox("a code", [], sendByCode);
 
 const deviceBoxes = new Map<string, SendBox>();
 const sessionBoxes = new WeakMap<Session, SendBox>();
@@ -67,7 +73,7 @@ const sessionBoxes = new WeakMap<Session, SendBox>();
 export function deviceBox(id: string): SendBox {
   const known = deviceBoxes.get(id);
   if (known) return known;
-  const box: SendBox = new SendBox(`text to ${id}`, ["paste"], (payload) => {
+  const box: SendBox = new SendBox(`device ${id}`, ["paste"], (payload) => {
     box.isOpen.value = box.text !== "";
     sendTo(id, payload);
   });
@@ -80,7 +86,7 @@ export function deviceBox(id: string): SendBox {
 export function sessionBox(session: Session): SendBox {
   const known = sessionBoxes.get(session);
   if (known) return known;
-  const box = new SendBox(`text in ${session.id}`, ["drop", "paste"], (payload) =>
+  const box = new SendBox(`session ${session.id}`, ["drop", "paste"], (payload) =>
     sendInReply(session, payload),
   );
   void session.closed.then(() => box.retire());

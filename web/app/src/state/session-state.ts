@@ -1,7 +1,7 @@
 // What the page shows about one session, and how news changes it.
 
 import type * as core from "../../../sdk/src/core.ts";
-import type { Paired } from "../../../sdk/src/devices/index.ts";
+import type { Paired, PairingProposal } from "../../../sdk/src/devices/index.ts";
 import type { News, Prospect } from "../../../sdk/src/news.ts";
 import { forPage } from "../advice.ts";
 
@@ -25,9 +25,7 @@ export type Stage =
   | "partial"
   | "failed";
 
-export type Question =
-  | { type: "relay"; relay: string }
-  | ({ type: "pairing" } & Extract<News, { type: "pairingProposed" }>["proposal"]);
+export type Question = { type: "relay"; relay: string } | ({ type: "pairing" } & PairingProposal);
 
 export interface SessionState {
   stage: Stage;

@@ -3,7 +3,7 @@
 import { Connection } from "../../connection.ts";
 import type * as core from "../../core.ts";
 import { parseInvitation } from "../../core.ts";
-import { answerCall, callDevice, pair } from "../../devices/index.ts";
+import { answerCall, callDevice, type PairingProposal, pair } from "../../devices/index.ts";
 import { SkyBridgeError, toSkyBridgeError } from "../../errors.ts";
 import type { News } from "../../news.ts";
 import type { Platform } from "../../platform.ts";
@@ -75,7 +75,8 @@ class WorkerSession {
       }
       if (!purposes.includes("pair")) return await this.#serve(meet, payload);
       await devices.prepareIdentity(name, name);
-      this.#tell({ type: "paired", paired: await pair(connection, devices, meet) });
+      const confirm = request.confirmsPairing ? this.#askToPair : undefined;
+      this.#tell({ type: "paired", paired: await pair(connection, devices, meet, confirm) });
     } catch (thrown) {
       connection.abort(thrown);
       throw thrown;
@@ -95,6 +96,12 @@ class WorkerSession {
     const chosen = await transfer.next("send");
     return chosen ? transfer.send(chosen.payload) : connection.closed;
   }
+
+  readonly #askToPair = (proposal: PairingProposal) =>
+    new Promise<boolean>((resolve) => {
+      this.#onCommand = ({ type }) => resolve(type === "accept");
+      this.#tell({ type: "pairingProposed", proposal });
+    });
 
   readonly #tell = (news: News, transfer: Transferable[] = []) => {
     this.#port.postMessage(news, transfer);

@@ -167,7 +167,7 @@ impl Lobby {
             return Some(Err(failure));
         }
         let message = format!("Viewer {number}: {failure}");
-        self.reporter.error(&Failure::new(failure.code, message));
+        self.reporter.error(&Failure { message, ..failure });
         None
     }
 
