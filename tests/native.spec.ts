@@ -55,11 +55,14 @@ for (const [direction, runtimes] of Object.entries(DIRECTIONS)) {
     const { bytes } = await first.sender.event("progress", ({ bytes }) => bytes > MB);
 
     // Each runtime respects the other's claim on the partial files.
-    await (await startTransfer(run, ["in/d"], INTO_OUT, swapped)).expectStatus(5, "storage");
+    const beside = await transfer(run, ["in/d"], INTO_OUT, swapped);
+    expect(beside.done.transferredBytes).toBe(20 * MB + 3);
+    fs.rmSync(join(dir, "out/d (1)"), { recursive: true });
     await Promise.all([first.receiver.kill(), first.sender.kill()]);
 
     makeTree(dir, { "in/d/a": "newer" });
-    const { done } = await transfer(run, ["in/d"], INTO_OUT, swapped);
+    const overwriting = [...INTO_OUT, "--on-conflict", "overwrite"];
+    const { done } = await transfer(run, ["in/d"], overwriting, swapped);
     expect(done.transferredBytes).toBeLessThanOrEqual(20 * MB - bytes + 10);
     expect(readTree(join(dir, "out"))).toEqual(readTree(join(dir, "in")));
   });
@@ -73,7 +76,7 @@ test("both runtimes give the same events and the same words", async ({ run, dir 
     const code = () => /\d+(-[a-z]+){3}/.exec(sender.stdout.toString())?.[0];
     await expect.poll(code).toBeDefined();
     const receiver = run(["receive", code(), ...INTO_OUT], { native, json });
-    await Promise.all([sender.expectStatus(1), receiver.expectStatus(1)]);
+    await Promise.all([sender.expectStatus(5), receiver.expectStatus(5)]);
     // How often progress and stalls are reported depends on the machine's load.
     const isSteady = (line: string) => !/^\d+%|"(progress|stalled|resumed)"/.test(line);
     const fieldsOf = (event) => `"${event.event}" ${Object.keys(event).sort()}`;

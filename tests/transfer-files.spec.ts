@@ -64,9 +64,20 @@ test("links follow the stated policy, and a pipe is skipped", async ({ run, dir 
   makeTree(dir, { ...inside, "d/out": "-> ../elsewhere", "elsewhere/x": "x" });
   execFileSync("mkfifo", [join(dir, "d/fifo")]);
 
-  const { receiver } = await transfer(run, ["d"]);
+  const { sender, receiver, expectStatus } = await startTransfer(run, ["d"]);
+  await expectStatus(5, "storage");
   expect(readTree(join(dir, "out"))).toEqual(inside);
-  expect(receiver.events("notice").map(({ path }) => path)).toEqual(["d/fifo", "d/out"]);
+  for (const cli of [sender, receiver]) {
+    expect(cli.events("notice")).toMatchObject([
+      { kind: "skipped", path: "d/fifo" },
+      { kind: "leftOut", path: "d/out" },
+    ]);
+  }
+
+  await transfer(run, ["d", "--links", "keep"], ["-y", "-o", "kept"]);
+  expect(readTree(join(dir, "kept"))).toEqual(inside);
+  await transfer(run, ["d"], ["-y", "-o", "all", "--allow-outside-links"]);
+  expect(readTree(join(dir, "all"))).toEqual({ ...inside, "d/out": "-> ../elsewhere" });
 
   await transfer(run, ["d", "--links", "follow"], ["-y", "-o", "followed"]);
   expect(readTree(join(dir, "followed"))).toEqual({ "d/file": "f", "d/in": "f", "d/out/x": "x" });

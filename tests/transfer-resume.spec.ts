@@ -1,8 +1,7 @@
-import { spawn, spawnSync } from "node:child_process";
-import { once } from "node:events";
 import * as fs from "node:fs";
 import { join } from "node:path";
 import { expect, hashFile, test, writeNoise } from "./support/fixtures.ts";
+import { mountPrivately } from "./support/mounts.ts";
 import { INTO_OUT, startTransfer, transfer } from "./support/transfer.ts";
 import { makeTree, readTree } from "./support/tree.ts";
 
@@ -24,9 +23,13 @@ for (const victim of ["sender", "receiver"]) {
     makeTree(dir, { "in/d/a": "new" });
     fs.rmSync(join(dir, "in/d/b"));
     const { done, receiver } = await transfer(run, ["in/d"]);
-    expect(readTree(join(dir, "out"))).toEqual(readTree(join(dir, "in")));
+    const saved = { "d/a": "old", "d/a (1)": "new", "d/b": "gone" };
+    expect(readTree(join(dir, "out"))).toEqual({ ...readTree(join(dir, "in")), ...saved });
     expect(done.transferredBytes).toBeLessThanOrEqual(30 * MB - bytes + 10);
-    expect(await receiver.event("plan")).toMatchObject({ resumes: true, conflicts: [] });
+    expect(await receiver.event("plan")).toMatchObject({
+      resumes: true,
+      conflicts: [{ name: "d" }],
+    });
   });
 }
 
@@ -40,13 +43,13 @@ test("a folder sent again moves only the files that differ", async ({ run, dir }
   expect(readTree(join(dir, "out"))).toEqual(readTree(join(dir, "in")));
 });
 
-test("two transfers cannot share one partial file", async ({ run, dir }) => {
-  await writeNoise(join(dir, "big"), 10 * MB);
+test("two transfers do not share one partial file", async ({ run, dir }) => {
+  const hash = await writeNoise(join(dir, "big"), 10 * MB);
   const first = await startTransfer(run, ["big", "--limit", "50k"]);
   await first.sender.event("progress");
-  const second = await startTransfer(run, ["big"]);
-  await second.expectStatus(5, "storage");
-  expect((await second.sender.event("error")).message).toContain("already saving");
+  expect((await transfer(run, ["big"])).done.transferredBytes).toBe(10 * MB);
+  expect(await hashFile(join(dir, "out/big"))).toBe(hash);
+  expect(first.receiver.status).toBeUndefined();
 });
 
 test("offsets hold past 2 GiB and 4 GiB", async ({ run, dir }) => {
@@ -64,7 +67,7 @@ test("offsets hold past 2 GiB and 4 GiB", async ({ run, dir }) => {
   await Promise.all([first.sender.kill(), first.receiver.kill()]);
 
   // Standing in for the first 4 GiB spares the test writing them. Both sides still hash them.
-  const [partial] = Object.keys(readTree(join(dir, "out")));
+  const partial = Object.keys(readTree(join(dir, "out"))).find((path) => /\/\w{32}$/.test(path));
   makeSparse(join(dir, "out", partial), 2 ** 32 - 1);
   const { done, receiver } = await transfer(run, ["huge"], [...INTO_OUT, "--ignore-free-space"]);
   expect(done).toMatchObject({ bytes: size, transferredBytes: 2 });
@@ -76,20 +79,6 @@ test("offsets hold past 2 GiB and 4 GiB", async ({ run, dir }) => {
   expect(tail.toString("ascii", 0, fs.readSync(fd, tail, 0, 8, 2 ** 32 - 3))).toBe("MARK");
   fs.closeSync(fd);
 });
-
-/** Mounts a file system in a namespace of its own, which others reach through `/proc`. */
-async function mountPrivately(point: string, mountArgs: string) {
-  const unshare = process.getuid?.() === 0 ? ["--mount"] : ["--mount", "--map-root-user"];
-  const probe = spawnSync("unshare", [...unshare, "mount", "-t", "tmpfs", "none", point]);
-  test.skip(probe.status !== 0, "needs a mount namespace");
-  const shell = spawn("unshare", [...unshare, "sh", "-e"]);
-  const mount = async (args: string) => {
-    shell.stdin.write(`mount ${args} '${point}'; echo mounted\n`);
-    await once(shell.stdout, "data");
-  };
-  await mount(mountArgs);
-  return { root: `/proc/${shell.pid}/root`, mount, unmount: () => shell.stdin.end() };
-}
 
 test("a full disk is named at both ends, and the transfer resumes", async ({ run, dir }) => {
   const hash = await writeNoise(join(dir, "big"), 8 * MB);

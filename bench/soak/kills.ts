@@ -1,5 +1,5 @@
 // Kills the sender or the receiver partway through a folder, again and again, and checks that
-// resuming always ends in an identical tree.
+// resuming always ends with the whole source.
 
 import assert from "node:assert/strict";
 import { rmSync } from "node:fs";
@@ -36,7 +36,7 @@ export class KilledTransfers {
     for (let left = 1 + this.#dice.below(3); left > 0; left--) {
       const confirmed = await this.#interrupt();
       if (confirmed === undefined) {
-        assert.deepEqual(Object.fromEntries(this.#arrived()), readTree(this.#source));
+        this.#compare(this.#arrived());
         return;
       }
       this.kills++;
@@ -48,11 +48,24 @@ export class KilledTransfers {
     const { sender, receiver } = await this.#startPair();
     const { bytes, transferredBytes } = await sender.event("done");
     await Promise.all([sender.succeeds(), receiver.succeeds()]);
-    assert.deepEqual(readTree(this.#target), readTree(this.#source));
+    this.#compare(Object.entries(readTree(this.#target)));
     assert(
       transferredBytes <= bytes - held,
       `${transferredBytes} of ${bytes} bytes moved, with ${held} held`,
     );
+  }
+
+  /** A file that was saved stays, though the source has lost it since. */
+  #compare(saved: [string, string][]): void {
+    const source = readTree(this.#source);
+    const isLost = (path: string, contents: string) =>
+      !(path in source) && this.#superseded.has(path + contents);
+    const current = saved.filter(([path, contents]) => !isLost(path, contents));
+    const filled = Object.entries(source).filter(
+      ([path]) =>
+        !path.endsWith("/") || !saved.some(([inner]) => inner !== path && inner.startsWith(path)),
+    );
+    assert.deepEqual(Object.fromEntries(current), Object.fromEntries(filled));
   }
 
   async #startPair(...flags: string[]) {
@@ -62,7 +75,8 @@ export class KilledTransfers {
     };
     const sender = start("sender", ["send", join(this.#source, "top"), ...flags]);
     const { code } = await sender.event("code");
-    const receiver = start("receiver", ["receive", code, "--yes", "--out", this.#target]);
+    const saving = ["--yes", "--on-conflict", "overwrite", "--out", this.#target];
+    const receiver = start("receiver", ["receive", code, ...saving]);
     return { sender, receiver };
   }
 

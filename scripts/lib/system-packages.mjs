@@ -27,11 +27,13 @@ const PACKAGES = {
   test: {
     chromium: "chromium",
     coturn: "turnserver",
+    "default-jdk-headless": "javac",
     "firefox-esr": "firefox-esr",
     foot: "foot",
     grim: "grim",
     iproute2: "ip",
     nftables: "nft",
+    "ntfs-3g": "mkntfs",
     openssl: "openssl",
     pulseaudio: "pulseaudio",
     "pulseaudio-utils": "pacat",

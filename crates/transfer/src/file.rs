@@ -1,6 +1,6 @@
 //! What a host says about files, on either side.
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use crate::limits::is_date;
 
@@ -18,7 +18,7 @@ pub enum FileKind {
 }
 
 /// What tells one version of a file from the next.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 #[serde(rename_all = "camelCase")]
 pub struct FileStamp {
@@ -32,9 +32,21 @@ pub struct FileStamp {
 }
 
 impl FileStamp {
+    /// Whether a file that had this stamp, and has `now`, is unchanged.
+    pub fn still_holds(&self, now: &Self) -> bool {
+        (self.size, self.modified) == (now.size, now.modified)
+            && self.revision.is_none_or(|revision| now.revision == Some(revision))
+    }
+
     pub(crate) fn modified_millis(&self) -> Option<i64> {
         self.modified.map(|millis| millis.round() as i64).filter(|&millis| is_date(millis))
     }
+}
+
+/// Whether two times, in milliseconds, may be one. exFAT keeps 10 ms and FAT 2 s, and a browser
+/// gives whole seconds for the files in a folder.
+pub(crate) fn is_same_time(one: i64, other: i64) -> bool {
+    one.abs_diff(other) <= if one % 1000 == 0 || other % 1000 == 0 { 2000 } else { 10 }
 }
 
 /// The answer to a request to read several ranges.

@@ -9,6 +9,7 @@ pub mod limits;
 mod manifest;
 mod names;
 mod pace;
+mod provenance;
 mod rate;
 mod reads;
 mod receive;
@@ -20,6 +21,7 @@ mod tests;
 mod wire;
 
 pub use file::{FileKind, FileStamp, ReadPart, ReadResult};
+pub use provenance::{Peer, Provenance};
 pub use rate::parse_rate;
 pub use receive::Receiver;
 pub use receive::api::*;

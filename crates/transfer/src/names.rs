@@ -65,6 +65,25 @@ pub fn fit(name: &str, rules: NameRules) -> String {
     shorten(&name, "", rules)
 }
 
+/// The name as [`fit`] gives it, and then ever plainer ones for a disk that refuses each in turn.
+pub fn spellings(name: &str, rules: NameRules) -> Vec<String> {
+    let portable = fit(&fit(name, NameRules::Windows), NameRules::Posix);
+    // A browser refuses some extensions, and some disks all but one character set.
+    let defused = fit(&format!("{portable}_"), NameRules::Posix);
+    let escape = |byte: u8| match byte {
+        b'.' | b'-' | b'_' | b'0'..=b'9' | b'A'..=b'Z' | b'a'..=b'z' => char::from(byte).into(),
+        _ => format!("%{byte:02X}"),
+    };
+    let ascii = fit(&portable.bytes().map(escape).collect::<String>(), NameRules::Posix);
+    let mut spellings = vec![fit(name, rules)];
+    for spelling in [portable, defused, ascii] {
+        if !spellings.contains(&spelling) {
+            spellings.push(spelling);
+        }
+    }
+    spellings
+}
+
 fn for_windows(name: &str) -> String {
     let is_reserved = |c: char| c < ' ' || r#"<>:"\|?*"#.contains(c);
     let mut name = name.replace(is_reserved, "_");

@@ -58,8 +58,6 @@ pub enum NoticeKind {
     Skipped,
     /// Should have arrived and did not.
     LeftOut,
-    /// Written by an interrupted run, and no longer part of what is sent.
-    Removed,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]

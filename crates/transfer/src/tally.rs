@@ -3,10 +3,10 @@
 use std::collections::VecDeque;
 
 use skybridge_base::text::excerpt;
-use skybridge_base::{Failure, FailureCode};
+use skybridge_base::{Advice, Failure, FailureCode};
 
 use crate::limits::MAX_NOTICES;
-use crate::wire::Outcome;
+use crate::wire::{Outcome, Remark, Verdict};
 use crate::{NoticeKind, TransferNotice, TransferSummary};
 
 const MAX_SHOWN_CHARS: usize = 400;
@@ -17,6 +17,8 @@ pub struct Tally {
     notices: VecDeque<TransferNotice>,
     listed: u32,
     first_left_out: Option<String>,
+    /// For the sender.
+    pub remarks: Vec<Remark>,
 }
 
 impl Tally {
@@ -24,12 +26,12 @@ impl Tally {
         let path = excerpt(path, MAX_SHOWN_CHARS);
         let detail = excerpt(detail, MAX_SHOWN_CHARS);
         match kind {
-            NoticeKind::Skipped => self.outcome.skipped += 1,
+            NoticeKind::Skipped => self.outcome.skipped = self.outcome.skipped.saturating_add(1),
             NoticeKind::LeftOut => {
-                self.outcome.left_out += 1;
+                self.outcome.left_out = self.outcome.left_out.saturating_add(1);
                 self.first_left_out.get_or_insert_with(|| format!("{path} ({detail})"));
             }
-            NoticeKind::Renamed | NoticeKind::Removed => {}
+            NoticeKind::Renamed => {}
         }
         self.list(TransferNotice { kind, path, detail });
     }
@@ -41,12 +43,33 @@ impl Tally {
         self.note(kind, &if is_shown { path() } else { String::new() }, detail);
     }
 
-    /// A top-level dotfile did not get consent.
-    pub fn withhold(&mut self, name: &str) {
-        self.outcome.withheld += 1;
-        let path = excerpt(name, MAX_SHOWN_CHARS);
-        let detail = "its name begins with a dot".to_owned();
-        self.list(TransferNotice { kind: NoticeKind::LeftOut, path, detail });
+    /// Notes what only the receiver knows, and keeps it for the sender.
+    pub fn remark(&mut self, verdict: Verdict, path: impl FnOnce() -> String, detail: &str) {
+        let is_shown = self.remarks.len() < MAX_NOTICES as usize || self.first_left_out.is_none();
+        let path = if is_shown { path() } else { String::new() };
+        self.take(verdict, &path, detail);
+        self.pass_on(verdict, &path, detail);
+    }
+
+    /// Keeps for the sender what this side has noted already.
+    pub fn pass_on(&mut self, verdict: Verdict, path: &str, detail: &str) {
+        if self.remarks.len() < MAX_NOTICES as usize {
+            let [path, detail] = [path, detail].map(|text| excerpt(text, MAX_SHOWN_CHARS));
+            self.remarks.push(Remark { verdict: Some(verdict), path, detail });
+        }
+    }
+
+    pub fn take(&mut self, verdict: Verdict, path: &str, detail: &str) {
+        match verdict {
+            Verdict::Renamed => self.note(NoticeKind::Renamed, path, detail),
+            Verdict::Skipped => self.note(NoticeKind::Skipped, path, detail),
+            Verdict::LeftOut => self.note(NoticeKind::LeftOut, path, detail),
+            Verdict::Withheld => {
+                self.outcome.withheld = self.outcome.withheld.saturating_add(1);
+                let [path, detail] = [path, detail].map(|text| excerpt(text, MAX_SHOWN_CHARS));
+                self.list(TransferNotice { kind: NoticeKind::LeftOut, path, detail });
+            }
+        }
     }
 
     fn list(&mut self, notice: TransferNotice) {
@@ -74,17 +97,19 @@ impl Tally {
     }
 
     fn failure(&self) -> Option<Failure> {
-        if let Some(first) = &self.first_left_out {
+        if self.outcome.left_out > 0 {
+            let first = self.first_left_out.as_deref().unwrap_or("a name");
             let others = match self.outcome.left_out {
                 0 | 1 => String::new(),
                 count => format!(" and {} more", count - 1),
             };
-            let message =
-                format!("Left out {first}{others}. The rest arrived. Mend that and send again.");
+            let rest = if self.outcome.files > 0 { "The rest arrived" } else { "No file arrived" };
+            let message = format!("Left out {first}{others}. {rest}. Mend that and send again.");
             return Some(Failure::new(FailureCode::Storage, message));
         }
         let message = "Top-level names that begin with a dot were not saved, because they need the \
-                       receiver's own consent (--allow-dotfiles on the command line).";
-        (self.outcome.withheld > 0).then(|| Failure::new(FailureCode::Declined, message))
+                       receiver's own consent.";
+        (self.outcome.withheld > 0)
+            .then(|| Failure::new(FailureCode::Declined, message).advising(Advice::AllowDotfiles))
     }
 }

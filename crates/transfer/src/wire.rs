@@ -24,6 +24,9 @@ pub enum FromSender {
         entries: u32,
         #[n(2)]
         text: Option<String>,
+        /// The same whenever the same folder or file is sent, and unlike another machine's.
+        #[n(3)]
+        origin: Option<Digest>,
     },
     #[n(1)]
     Entries(#[n(0)] Vec<Entry>),
@@ -61,6 +64,36 @@ pub enum FromReceiver {
     },
     #[n(4)]
     Done(#[n(0)] Outcome),
+    /// What only the receiver knows, just before `Done`.
+    #[n(5)]
+    Remarks(#[n(0)] Vec<Remark>),
+}
+
+/// What became of a name that did not simply arrive.
+#[derive(Clone, Debug, PartialEq, Encode, Decode)]
+pub struct Remark {
+    /// `None` for one that only a later version knows.
+    #[n(0)]
+    pub verdict: Option<Verdict>,
+    #[n(1)]
+    pub path: String,
+    /// The new name, or the reason.
+    #[n(2)]
+    pub detail: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Encode, Decode)]
+#[cbor(index_only)]
+pub enum Verdict {
+    #[n(0)]
+    Renamed,
+    #[n(1)]
+    Skipped,
+    #[n(2)]
+    LeftOut,
+    /// A top-level dotfile that did not get consent.
+    #[n(3)]
+    Withheld,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Encode, Decode)]
@@ -162,6 +195,9 @@ pub struct Terms {
     pub exact_sizes: bool,
     #[n(3)]
     pub bytes_per_second: Option<u64>,
+    /// Links that lead out of their folder are taken. If not, both sides count them as left out.
+    #[n(4)]
+    pub outside_links: Option<bool>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Encode, Decode)]

@@ -23,7 +23,7 @@ struct ParsedInvitation {
 pub fn parse_invitation(text: &str) -> Result<JsValue, JsValue> {
     let Invitation { code, relay } = Invitation::parse(text).map_err(throw)?;
     let relay = relay.as_ref().map(RelayAddress::with_access);
-    to_js(&ParsedInvitation { number: code.number(), relay, pairs: code.has_secret() })
+    to_js(&ParsedInvitation { number: code.number(), relay, pairs: code.is_for_pairing() })
 }
 
 /// Checks a relay's address, and returns it in its usual form.
@@ -42,6 +42,16 @@ pub fn check_text(text: &str) -> Result<(), JsValue> {
 #[wasm_bindgen(js_name = parseRate)]
 pub fn parse_rate(text: &str) -> Result<f64, JsValue> {
     Ok(skybridge_transfer::parse_rate(text)? as f64)
+}
+
+/// Whether an offer carries on an earlier one of the same names.
+#[wasm_bindgen(js_name = continuesTransfer)]
+pub fn continues_transfer(
+    #[wasm_bindgen(unchecked_param_type = "Provenance")] offered: JsValue,
+    #[wasm_bindgen(unchecked_param_type = "Provenance")] earlier: JsValue,
+) -> Result<bool, JsValue> {
+    let offered: skybridge_transfer::Provenance = from_js(offered)?;
+    Ok(from_js(earlier).is_ok_and(|earlier| offered.continues(&earlier)))
 }
 
 /// The code words that begin with `prefix`.

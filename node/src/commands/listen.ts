@@ -35,6 +35,7 @@ export const registerListen: Register = (program, reporter) => {
     .requiredOption("-o, --out <dir>", "the folder to save in, made if missing")
     .option("--once", "end after one call, with its status")
     .option("--allow-dotfiles", "also save top-level names that begin with a dot")
+    .option("--allow-outside-links", "also save links that lead out of their folder")
     .option("--ignore-free-space", "go ahead even if the disk reports too little room")
     .addOption(limitOption())
     .addHelpText("after", EXAMPLES)

@@ -2,41 +2,88 @@
 // process dies. Node has no `flock`, so each system needs its own kind.
 
 import { once } from "node:events";
-import { closeSync, constants, openSync, statSync } from "node:fs";
+import * as fs from "node:fs";
 import { createServer } from "node:net";
 import { join } from "node:path";
-import { SkyBridgeError } from "../../../web/sdk/src/errors.ts";
 import { errorCode } from "./errors.ts";
+import { nameTaken } from "./names.ts";
+import { bestEffort } from "./partial-file.ts";
 
-export type Release = () => void;
+type Release = () => void;
+
+export interface Claim {
+  /** The permission bits that the umask leaves. */
+  allowedMode: number;
+  release: Release;
+}
 
 const O_EXLOCK = process.platform === "win32" ? 0x1000_0000 : 0x20;
 
-export async function claim(folder: string): Promise<Release> {
+/** Throws `EEXIST` if the folder is not to be had. */
+export async function claim(folder: string, fresh: boolean): Promise<Claim> {
+  if (fresh) fs.mkdirSync(folder, { mode: 0o700 });
+  const release = await lock(folder);
+  try {
+    return { allowedMode: prepare(folder), release };
+  } catch (thrown) {
+    release();
+    // One that was there before is another user's, or has just been removed.
+    throw fresh ? thrown : nameTaken();
+  }
+}
+
+/** Gives the permission bits that the umask leaves. */
+function prepare(folder: string): number {
+  // An earlier version left it open to others.
+  if (fs.lstatSync(folder).mode & 0o077) bestEffort(() => fs.chmodSync(folder, 0o700));
+  for (const path of fs.readdirSync(folder).map((name) => join(folder, name))) {
+    const stats = fs.lstatSync(path);
+    // A run was killed as it named this file, which must not be written to again.
+    if (stats.isFile() && stats.nlink > 1) fs.unlinkSync(path);
+  }
+  // Asking Node for the umask is deprecated, and a new folder shows it.
+  const probe = join(folder, "umask");
+  bestEffort(() => fs.rmdirSync(probe));
+  fs.mkdirSync(probe);
+  const { mode } = fs.statSync(probe);
+  fs.rmdirSync(probe);
+  return mode & 0o777;
+}
+
+async function lock(folder: string): Promise<Release> {
   try {
     return process.platform === "linux" ? await bindName(folder) : lockFile(folder);
   } catch (thrown) {
-    if (["EADDRINUSE", "EAGAIN", "EBUSY"].includes(errorCode(thrown) ?? "")) {
-      const message =
-        "The receiver is already saving the same names in that folder. " +
-        "Let that transfer end, or stop it, and send again.";
-      throw new SkyBridgeError("storage", message);
-    }
+    const isTaken = ["EADDRINUSE", "EAGAIN", "EBUSY", "EEXIST", "ENOENT"];
+    if (isTaken.includes(errorCode(thrown) ?? "")) throw nameTaken();
     // A sandbox or a network share may have no such locks, which is no reason to refuse files.
     return () => {};
   }
 }
 
+/** The folder is kept open, so that no new one gets its number while the lock has it. */
 async function bindName(folder: string): Promise<Release> {
-  const { dev, ino } = statSync(folder, { bigint: true });
+  const fd = fs.openSync(folder, "r");
   const server = createServer((socket) => socket.destroy()).unref();
-  // Versions of Node differ in whether they pad the name, so it fills the address.
-  await once(server.listen(`\0skybridge-claim-${dev}-${ino}`.padEnd(108, "-")), "listening");
-  return () => server.close();
+  const release = () => {
+    server.close();
+    fs.closeSync(fd);
+  };
+  try {
+    const { dev, ino } = fs.fstatSync(fd, { bigint: true });
+    // Versions of Node differ in whether they pad the name, so it fills the address.
+    await once(server.listen(`\0skybridge-claim-${dev}-${ino}`.padEnd(108, "-")), "listening");
+    // Its last holder may have removed it just before letting go.
+    if (fs.lstatSync(folder, { bigint: true }).ino !== ino) throw nameTaken();
+    return release;
+  } catch (thrown) {
+    release();
+    throw thrown;
+  }
 }
 
 function lockFile(folder: string): Release {
-  const flags = constants.O_CREAT | constants.O_RDWR | constants.O_NONBLOCK | O_EXLOCK;
-  const fd = openSync(join(folder, "lock"), flags);
-  return () => closeSync(fd);
+  const { O_CREAT, O_RDWR, O_NONBLOCK } = fs.constants;
+  const fd = fs.openSync(join(folder, "lock"), O_CREAT | O_RDWR | O_NONBLOCK | O_EXLOCK);
+  return () => fs.closeSync(fd);
 }

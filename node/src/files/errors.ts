@@ -13,6 +13,11 @@ export function reason(thrown: unknown): string {
   return getSystemErrorMap().get(errno ?? 0)?.[1] ?? messageOf(thrown);
 }
 
+/** The disk cannot hold such a name. */
+export function isRefusedName(thrown: unknown): boolean {
+  return ["EINVAL", "EILSEQ"].includes(errorCode(thrown) ?? "");
+}
+
 /** Linux's EDQUOT, for which libuv has no name. */
 const OVER_QUOTA = -122;
 

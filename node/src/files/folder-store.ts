@@ -1,14 +1,15 @@
 import * as fs from "node:fs";
 import { rm } from "node:fs/promises";
-import { basename, dirname, join, resolve, sep } from "node:path";
+import { resolve, sep } from "node:path";
 import type * as core from "../../../web/sdk/src/core.ts";
 import type { FileStore } from "../../../web/sdk/src/transfer/index.ts";
-import { claim, type Release } from "./claim.ts";
-import { errorCode, storageError } from "./errors.ts";
+import { type Claim, claim } from "./claim.ts";
+import { errorCode, isRefusedName, storageError } from "./errors.ts";
 import { flush } from "./flush.ts";
 import { kindOf, pauseIfDue, RangeReader, stampOf } from "./io.ts";
+import { isVersion, rename } from "./names.ts";
 import { bestEffort, PartialFile } from "./partial-file.ts";
-import { folderTraits } from "./traits.ts";
+import { folderTraits, spaceOf } from "./traits.ts";
 
 /** A folder on this machine, which is made when the first transfer into it is accepted. */
 export class FolderStore implements FileStore {
@@ -18,8 +19,7 @@ export class FolderStore implements FileStore {
   readonly #files = new Map<string, PartialFile>();
   /** Seen not to be links, which is trusted for one request at most. */
   readonly #realFolders = new Set<string>();
-  #staging: { path: string; release: Release } | undefined;
-  #umask = 0o077;
+  #staging: (Claim & { path: string; disposable: boolean }) | undefined;
 
   constructor(folder: string) {
     this.traits = folderTraits(folder);
@@ -53,7 +53,7 @@ export class FolderStore implements FileStore {
         const target = stats?.isSymbolicLink() ? fs.readlinkSync(this.#locate(path)) : undefined;
         return stats && { kind: kindOf(stats), stamp: stampOf(stats), target };
       } catch (thrown) {
-        if (errorCode(thrown) === "ENOTDIR") return undefined;
+        if (errorCode(thrown) === "ENOTDIR" || isRefusedName(thrown)) return undefined;
         throw storageError(`look at ${path}`, thrown);
       }
     });
@@ -86,30 +86,31 @@ export class FolderStore implements FileStore {
     await pauseIfDue();
   }
 
-  async apply(steps: core.StoreStep[]): Promise<number[]> {
-    this.#realFolders.clear();
-    const taken: number[] = [];
-    for (const [position, step] of steps.entries()) {
-      try {
-        if (step.type === "rename" && !step.replace && this.#exists(step.to)) taken.push(position);
-        else await (this.#carryOut(step) ?? pauseIfDue());
-      } catch (thrown) {
-        throw storageError(describeStep(step), thrown);
-      }
-    }
-    return taken;
+  space(): core.StoreSpace | undefined {
+    return spaceOf(this.#root);
   }
 
-  #exists(path: string): boolean {
-    return fs.lstatSync(this.#locate(path), { throwIfNoEntry: false }) !== undefined;
+  async apply(steps: core.StoreStep[]): Promise<core.UndoneStep[]> {
+    this.#realFolders.clear();
+    const undone: core.UndoneStep[] = [];
+    for (const [position, step] of steps.entries()) {
+      try {
+        await (this.#carryOut(step) ?? pauseIfDue());
+      } catch (thrown) {
+        const cause = obstacle(step, thrown);
+        if (!cause) throw storageError(describeStep(step), thrown);
+        undone.push({ position, cause });
+      }
+    }
+    return undone;
   }
 
   #carryOut(step: core.StoreStep): Promise<void> | void {
     switch (step.type) {
       case "claim":
-        return this.#claim(this.#locate(step.path));
+        return this.#claim(step);
       case "makeFolder":
-        return makeFolder(this.#locate(step.path), step.mode);
+        return void fs.mkdirSync(this.#locate(step.path), { mode: step.mode });
       case "makeLink":
         return fs.symlinkSync(step.target, this.#locate(step.path));
       case "flush":
@@ -118,79 +119,63 @@ export class FolderStore implements FileStore {
           step.paths.map((path) => this.#locate(path)),
         );
       case "rename":
-        return move(this.#locate(step.from), this.#locate(step.to));
+        return rename(this.#locate(step.from), this.#locate(step.to), step.replaces);
       case "setAttributes":
-        return this.#setAttributes(this.#locate(step.path), step.modified, step.mode);
+        return this.#setAttributes(step);
       case "remove":
-        return remove(this.#locate(step.path));
+        return fs.rmSync(this.#locate(step.path), { force: true });
       case "close":
-        return this.#close();
+        return this.#letGo(true);
     }
   }
 
-  async #claim(path: string): Promise<void> {
+  async #claim(step: Step<"claim">): Promise<void> {
+    await this.#letGo(false);
     fs.mkdirSync(this.#root, { recursive: true });
-    makeFolder(path);
-    // Asking Node for the umask is deprecated, and a new folder shows it.
-    this.#umask = ~fs.statSync(path).mode & 0o777;
-    this.#staging = { path, release: await claim(path) };
+    const path = this.#locate(step.path);
+    this.#staging = { ...(await claim(path, step.fresh)), path, disposable: step.disposable };
   }
 
-  #setAttributes(path: string, modified?: number, mode?: number): void {
-    if (mode !== undefined) bestEffort(() => fs.chmodSync(path, mode & ~this.#umask));
+  #setAttributes({ modified, mode, onlyIf, ...step }: Step<"setAttributes">): void {
+    const path = this.#locate(step.path);
+    if (onlyIf && !isVersion(path, onlyIf)) return;
+    const allowed = this.#staging?.allowedMode ?? 0o700;
+    if (mode !== undefined) bestEffort(() => fs.chmodSync(path, mode & allowed));
     if (modified !== undefined)
       bestEffort(() => fs.lutimesSync(path, new Date(), new Date(modified)));
   }
 
-  async #close(): Promise<void> {
-    const staging = this.#staging?.path;
-    await this.abandon();
-    if (staging) await rm(staging, { recursive: true, force: true });
-  }
-
-  async abandon(): Promise<void> {
+  async #letGo(removes: boolean): Promise<void> {
+    const staging = this.#staging;
+    this.#staging = undefined;
     this.#reader.close();
     await Promise.allSettled([...this.#files.values()].map(async (file) => file.close()));
     this.#files.clear();
-    this.#staging?.release();
-    this.#staging = undefined;
+    // The lock outlasts the folder, except where an open file cannot be removed.
+    const isReleasedFirst = process.platform === "win32";
+    if (isReleasedFirst) staging?.release();
+    try {
+      if (staging && removes) await rm(staging.path, { recursive: true, force: true });
+    } finally {
+      if (!isReleasedFirst) staging?.release();
+    }
   }
+
+  /** The failure that led here is the one to report. */
+  abandon(): Promise<void> {
+    return this.#letGo(this.#staging?.disposable ?? false).catch(() => {});
+  }
+}
+
+type Step<Type> = Extract<core.StoreStep, { type: Type }>;
+
+function obstacle({ type }: core.StoreStep, thrown: unknown): core.NameObstacle | undefined {
+  const givesName = type === "makeFolder" || type === "rename";
+  if (errorCode(thrown) === "EEXIST" && (givesName || type === "claim")) return "taken";
+  return givesName && isRefusedName(thrown) ? "refused" : undefined;
 }
 
 function describeStep(step: core.StoreStep): string {
   if (step.type === "rename") return `save ${step.to}`;
   return step.type === "makeFolder" ? `make the folder ${step.path}` : "save the files";
-}
-
-function makeFolder(path: string, mode?: number): void {
-  try {
-    fs.mkdirSync(path, { mode });
-  } catch (thrown) {
-    if (errorCode(thrown) !== "EEXIST" || !fs.lstatSync(path).isDirectory()) throw thrown;
-  }
-}
-
-function move(from: string, to: string): Promise<void> | void {
-  try {
-    fs.renameSync(from, to);
-  } catch (thrown) {
-    if (errorCode(thrown) !== "EXDEV") throw thrown;
-    return moveAcrossMounts(from, to);
-  }
-}
-
-/** A folder that is merged into may be another disk. The copy too is named only when whole. */
-async function moveAcrossMounts(from: string, to: string): Promise<void> {
-  const copy = join(dirname(to), `${basename(dirname(from))}-${basename(from)}`);
-  await fs.promises.cp(from, copy, { preserveTimestamps: true, verbatimSymlinks: true });
-  if (fs.lstatSync(copy).isFile()) await flush(dirname(to), [copy]);
-  fs.renameSync(copy, to);
-  fs.unlinkSync(from);
-}
-
-function remove(path: string): void {
-  const stats = fs.lstatSync(path, { throwIfNoEntry: false });
-  if (!stats) return;
-  if (!stats.isDirectory()) fs.unlinkSync(path);
-  else if (fs.readdirSync(path).length === 0) fs.rmdirSync(path);
 }

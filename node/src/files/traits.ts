@@ -1,6 +1,21 @@
-import { accessSync, constants, existsSync, statfsSync, statSync } from "node:fs";
-import { dirname, resolve } from "node:path";
-import { inert, type NameRules, type StoreTraits } from "../../../web/sdk/src/core.ts";
+import {
+  accessSync,
+  constants,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  rmSync,
+  statfsSync,
+  statSync,
+  symlinkSync,
+} from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import {
+  inert,
+  type NameRules,
+  type StoreSpace,
+  type StoreTraits,
+} from "../../../web/sdk/src/core.ts";
 import { SkyBridgeError } from "../../../web/sdk/src/errors.ts";
 import { reason } from "./errors.ts";
 
@@ -8,6 +23,8 @@ import { reason } from "./errors.ts";
 const WINDOWS_FILE_SYSTEMS = new Set([
   0x4d44, 0x2011bab0, 0x5346544e, 0x7366746e, 0x517b, 0xff534d42, 0xfe534d42, 0x01021997,
 ]);
+/** FUSE and NFS, behind which any disk may be. */
+const FRONTS = new Set([0x65735546, 0x6969]);
 
 /** What a folder, which need not exist yet, can hold. Throws if nothing could be saved there. */
 export function folderTraits(folder: string): StoreTraits {
@@ -23,14 +40,43 @@ export function folderTraits(folder: string): StoreTraits {
     throw refuse(reason(thrown));
   }
 
-  const system = fileSystemOf(existing);
-  const names = nameRules(system?.type ?? 0);
+  const type = fileSystemOf(existing)?.type ?? 0;
+  const names = nameRules(type);
   const isUnix = names !== "windows";
-  const space = system && {
-    free: bytes(system.bavail, system.bsize),
-    total: bytes(system.blocks, system.bsize),
-  };
-  return { layout: "folder", names, links: isUnix, modes: isUnix, times: true, space };
+  const tried = FRONTS.has(type) ? tryOut(existing) : undefined;
+  const space = spaceOf(existing);
+  return { layout: "folder", names, links: isUnix, modes: isUnix, times: true, space, ...tried };
+}
+
+export function spaceOf(folder: string): StoreSpace | undefined {
+  const system = fileSystemOf(folder);
+  return (
+    system && {
+      free: bytes(system.bavail, system.bsize),
+      total: bytes(system.blocks, system.bsize),
+    }
+  );
+}
+
+/** Which names and whether links can be made, on a disk whose type does not tell. */
+function tryOut(folder: string): StoreTraits {
+  const found: StoreTraits = {};
+  succeeds(() => {
+    const probe = mkdtempSync(join(folder, ".skybridge-partial-probe-"));
+    found.names = succeeds(() => mkdirSync(join(probe, "a:b?"))) ? "posix" : "windows";
+    found.links = succeeds(() => symlinkSync("a", join(probe, "link")));
+    rmSync(probe, { recursive: true });
+  });
+  return found;
+}
+
+function succeeds(change: () => void): boolean {
+  try {
+    change();
+    return true;
+  } catch {
+    return false;
+  }
 }
 
 function nearestExisting(path: string): string {

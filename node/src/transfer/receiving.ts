@@ -19,6 +19,7 @@ export interface SaveOptions extends ConsentOptions {
   out?: string;
   stdout?: boolean;
   limit?: number;
+  allowOutsideLinks?: boolean;
   ignoreFreeSpace?: boolean;
   /** Nobody may be there to read a text, so it is saved in `out` too. */
   savesText?: boolean;
@@ -36,6 +37,7 @@ export function addSaveOptions(command: Command): Command {
     .option("-o, --out <dir>", "the folder to save in, made if missing (default: this one)")
     .addOption(onConflict)
     .option("--allow-dotfiles", "also save top-level names that begin with a dot")
+    .option("--allow-outside-links", "also save links that lead out of their folder")
     .option("--ignore-free-space", "go ahead even if the disk reports too little room")
     .addOption(limitOption());
 }
@@ -75,7 +77,11 @@ export async function takeOffer(
   if (stdout && process.stdout.isTTY) view.showsBar = false;
 
   const receiver: Dialogue["receiver"] = {
-    config: { bytesPerSecond: options.limit, ignoreFreeSpace: options.ignoreFreeSpace ?? false },
+    config: {
+      bytesPerSecond: options.limit,
+      ignoreFreeSpace: options.ignoreFreeSpace ?? false,
+      outsideLinks: options.allowOutsideLinks ?? false,
+    },
     onOffer(offer) {
       showOffer(offer, options, view);
       kind = offer.kind;

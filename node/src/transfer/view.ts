@@ -14,7 +14,6 @@ const NOTICE_LINES: Record<core.NoticeKind, (notice: core.TransferNotice) => str
   renamed: ({ path, detail }) => `Renamed: ${path} -> ${detail}`,
   skipped: ({ path, detail }) => `Skipped: ${path} (${detail})`,
   leftOut: ({ path, detail }) => `Left out: ${path} (${detail})`,
-  removed: ({ path, detail }) => `Removed: ${path} (${detail})`,
 };
 
 export class TransferView {

@@ -56,6 +56,7 @@ export function checked<Args extends unknown[], Result>(call: (...args: Args) =>
   };
 }
 
+export const continuesTransfer = checked(core.continuesTransfer);
 export const parseInvitation = checked(core.parseInvitation);
 export const parseRelay = checked(core.parseRelay);
 export const checkText = checked(core.checkText);

@@ -129,7 +129,7 @@ fn answer(output: ReceiverOutput, plot: Plot, saved: &mut Vec<u8>) -> Option<Rec
             ReceiverInput::Store { reply: StoreReply::Written }
         }
         ReceiverOutput::Store { .. } => {
-            ReceiverInput::Store { reply: StoreReply::Applied { taken: Vec::new() } }
+            ReceiverInput::Store { reply: StoreReply::Applied { undone: Vec::new() } }
         }
         _ => return None,
     })

@@ -253,7 +253,7 @@ impl Side {
                 json!({"type": "store", "reply": {"type": "written"}})
             }
             ReceiverOutput::Store { .. } => {
-                json!({"type": "store", "reply": {"type": "applied", "taken": []}})
+                json!({"type": "store", "reply": {"type": "applied", "undone": []}})
             }
             _ => return,
         };

@@ -37,6 +37,10 @@ pub struct Args {
     #[arg(long)]
     allow_dotfiles: bool,
 
+    /// Also save links that lead out of their folder
+    #[arg(long)]
+    allow_outside_links: bool,
+
     /// Go ahead even if the disk reports too little room
     #[arg(long)]
     ignore_free_space: bool,
@@ -47,12 +51,13 @@ pub struct Args {
 }
 
 pub async fn run(args: Args, context: &Context) -> Result<()> {
-    let Args { out, once, allow_dotfiles, ignore_free_space, limit } = args;
+    let Args { out, once, allow_dotfiles, allow_outside_links, ignore_free_space, limit } = args;
     let out = std::path::absolute(&out).unwrap_or(out);
     let save = SaveOptions {
         out: Some(out.clone()),
         on_conflict: None,
         allow_dotfiles,
+        allow_outside_links,
         ignore_free_space,
         limit,
     };

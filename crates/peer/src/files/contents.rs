@@ -7,11 +7,12 @@ use std::path::Path;
 use skybridge_base::Result;
 use skybridge_transfer::{StoreRange, StoreReply, StoreRequest, StoredEntry, WritePiece};
 
-use super::errors::{is_absent, misdirected, storage};
+use super::errors::{is_absent, is_refused_name, misdirected, storage};
 use super::metadata::{kind_of, link_target, stamp_of};
 use super::partial_file::PartialFile;
 use super::reader::{FileRange, RangeReader};
 use super::target::Target;
+use super::traits::space_of;
 
 pub struct Contents {
     target: Target,
@@ -31,7 +32,7 @@ impl Contents {
             StoreRequest::Inspect { paths } => {
                 let found = paths.iter().map(|path| match self.inspect(path) {
                     Ok(entry) => Ok(Some(entry)),
-                    Err(error) if is_absent(&error) => Ok(None),
+                    Err(error) if is_absent(&error) || is_refused_name(&error) => Ok(None),
                     Err(error) => Err(storage(&format!("look at {path}"), &error)),
                 });
                 Ok(StoreReply::Inspected { found: found.collect::<Result<_>>()? })
@@ -50,6 +51,7 @@ impl Contents {
                 self.write(pieces, &data).map_err(|error| storage("write a file", &error))?;
                 Ok(StoreReply::Written)
             }
+            StoreRequest::Space => Ok(StoreReply::Space { space: space_of(self.target.root()) }),
             StoreRequest::Apply { .. } => Err(misdirected()),
         }
     }

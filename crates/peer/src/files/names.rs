@@ -5,41 +5,30 @@ use std::io::{self, ErrorKind};
 use std::path::Path;
 
 use filetime::FileTime;
+use skybridge_transfer::FileStamp;
 
-pub use self::system::{make_link, set_mode};
-use super::errors::is_absent;
+pub use self::system::{is_hard_linked, make_link, set_mode};
 use super::flush::flush_one;
-use super::metadata::{careful_open, link_target, mode_of};
+use super::metadata::{careful_open, link_target, mode_of, stamp_of};
 
-/// It may exist already, but not as a link.
 pub fn make_folder(path: &Path, mode: Option<u32>) -> io::Result<()> {
-    system::folder_builder(mode).create(path).or_else(|error| {
-        let is_there = path.symlink_metadata().is_ok_and(|metadata| metadata.is_dir());
-        if is_there { Ok(()) } else { Err(error) }
-    })
+    system::folder_builder(mode).create(path)
 }
 
-/// Leaves a folder that is not empty.
-pub fn remove(path: &Path) -> io::Result<()> {
-    if !path.symlink_metadata()?.is_dir() {
-        fs::remove_file(path)
-    } else if path.read_dir()?.next().is_none() {
-        fs::remove_dir(path)
-    } else {
-        Ok(())
-    }
+pub fn is_version(path: &Path, version: &FileStamp) -> bool {
+    path.symlink_metadata().is_ok_and(|now| version.still_holds(&stamp_of(&now)))
 }
 
-/// Unless `replace` is set, a name that is taken fails with `AlreadyExists`.
-pub fn rename(from: &Path, to: &Path, replace: bool) -> io::Result<()> {
-    match rename_in_place(from, to, replace) {
-        Err(error) if error.kind() == ErrorKind::CrossesDevices => move_by_copy(from, to, replace),
+/// Fails with `AlreadyExists` if anything has the name, other than the version that it `replaces`.
+pub fn rename(from: &Path, to: &Path, replaces: Option<&FileStamp>) -> io::Result<()> {
+    match rename_in_place(from, to, replaces) {
+        Err(error) if error.kind() == ErrorKind::CrossesDevices => move_by_copy(from, to, replaces),
         renamed => renamed,
     }
 }
 
-fn rename_in_place(from: &Path, to: &Path, replace: bool) -> io::Result<()> {
-    if replace {
+fn rename_in_place(from: &Path, to: &Path, replaces: Option<&FileStamp>) -> io::Result<()> {
+    if replaces.is_some_and(|version| is_version(to, version)) {
         return fs::rename(from, to);
     }
     #[cfg(any(target_os = "linux", target_os = "macos"))]
@@ -52,22 +41,29 @@ fn rename_in_place(from: &Path, to: &Path, replace: bool) -> io::Result<()> {
             renamed => return Ok(renamed?),
         }
     }
-    match to.symlink_metadata() {
-        Ok(_) => Err(ErrorKind::AlreadyExists.into()),
-        Err(error) if is_absent(&error) => fs::rename(from, to),
-        Err(error) => Err(error),
+    // On Windows, `is_hard_linked` could not tell what a killed run had left.
+    let linked =
+        if cfg!(unix) { fs::hard_link(from, to) } else { Err(ErrorKind::Unsupported.into()) };
+    match linked {
+        Ok(()) => fs::remove_file(from),
+        Err(error) if error.kind() == ErrorKind::CrossesDevices => Err(error),
+        // With no hard links either, an empty file holds the name for a moment.
+        Err(_) => {
+            careful_open(false, Some(0o600)).write(true).create_new(true).open(to)?;
+            fs::rename(from, to).inspect_err(|_| drop(fs::remove_file(to)))
+        }
     }
 }
 
 /// A folder that is merged into may be another disk. The copy too is named only when whole.
-fn move_by_copy(from: &Path, to: &Path, replace: bool) -> io::Result<()> {
+fn move_by_copy(from: &Path, to: &Path, replaces: Option<&FileStamp>) -> io::Result<()> {
     let mut name = from.parent().and_then(Path::file_name).unwrap_or_default().to_owned();
     name.push("-");
     name.push(from.file_name().unwrap_or_default());
     let aside = to.with_file_name(name);
     // A run that was killed may have left one.
     let _ = fs::remove_file(&aside);
-    let moved = copy(from, &aside).and_then(|()| rename_in_place(&aside, to, replace));
+    let moved = copy(from, &aside).and_then(|()| rename_in_place(&aside, to, replaces));
     let _ = fs::remove_file(if moved.is_ok() { from } else { &aside });
     moved
 }
@@ -86,7 +82,7 @@ fn copy(from: &Path, to: &Path) -> io::Result<()> {
 
 #[cfg(unix)]
 mod system {
-    use std::os::unix::fs::{DirBuilderExt, PermissionsExt, symlink};
+    use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt, symlink};
 
     use super::*;
 
@@ -94,6 +90,10 @@ mod system {
         let mut builder = fs::DirBuilder::new();
         builder.mode(mode.unwrap_or(0o777));
         builder
+    }
+
+    pub fn is_hard_linked(metadata: &fs::Metadata) -> bool {
+        metadata.is_file() && metadata.nlink() > 1
     }
 
     pub fn make_link(points_to: &str, path: &Path) -> io::Result<()> {
@@ -115,6 +115,10 @@ mod system {
 
     pub fn folder_builder(_: Option<u32>) -> fs::DirBuilder {
         fs::DirBuilder::new()
+    }
+
+    pub fn is_hard_linked(_: &fs::Metadata) -> bool {
+        false
     }
 
     pub fn make_link(_: &str, _: &Path) -> io::Result<()> {

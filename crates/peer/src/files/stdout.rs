@@ -31,9 +31,11 @@ impl Stdout {
         let reply = match request {
             StoreRequest::Write { data, .. } => self.write(&data).map(|()| StoreReply::Written),
             StoreRequest::Apply { .. } => {
-                self.flush().map(|()| StoreReply::Applied { taken: Vec::new() })
+                self.flush().map(|()| StoreReply::Applied { undone: Vec::new() })
             }
-            StoreRequest::Inspect { .. } | StoreRequest::Read { .. } => return Err(misdirected()),
+            StoreRequest::Inspect { .. } | StoreRequest::Read { .. } | StoreRequest::Space => {
+                return Err(misdirected());
+            }
         };
         reply.map_err(unwritable)
     }

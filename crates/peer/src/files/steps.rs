@@ -2,56 +2,51 @@
 
 use std::fs;
 use std::io::{self, ErrorKind};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use skybridge_base::Result;
-use skybridge_transfer::{StoreReply, StoreRequest, StoreStep};
+use skybridge_transfer::{
+    FileStamp, NameObstacle, StoreReply, StoreRequest, StoreStep, UndoneStep,
+};
 
 use super::claim::Claim;
-use super::errors::{is_absent, misdirected, storage};
+use super::errors::{is_absent, is_refused_name, misdirected, storage};
 use super::flush::flush;
-use super::metadata::{mode_of, time_from_millis};
-use super::names::{make_folder, make_link, remove, rename, set_mode};
+use super::metadata::time_from_millis;
+use super::names::{is_version, make_folder, make_link, rename, set_mode};
 use super::target::Target;
 
 pub struct Steps {
     target: Target,
-    staging: Option<(PathBuf, Claim)>,
-    /// The permission bits that the umask leaves.
-    allowed_mode: u32,
+    claim: Option<Claim>,
 }
 
 impl Steps {
     pub fn new(root: &Path) -> Self {
-        Self { target: Target::new(root), staging: None, allowed_mode: 0o700 }
+        Self { target: Target::new(root), claim: None }
     }
 
     pub fn carry_out(&mut self, request: StoreRequest) -> Result<StoreReply> {
         let StoreRequest::Apply { steps } = request else { return Err(misdirected()) };
         self.target.look_afresh();
-        let mut taken = Vec::new();
+        let mut undone = Vec::new();
         for (position, step) in (0..).zip(steps) {
-            match (self.take_step(&step), &step) {
-                (Ok(()), StoreStep::Claim { path }) => {
-                    let folder = self.target.root().join(path);
-                    self.staging = Some((folder.clone(), Claim::take(&folder)?));
-                }
-                (Ok(()), _) => {}
-                (Err(error), StoreStep::Rename { replace: false, .. })
-                    if error.kind() == ErrorKind::AlreadyExists =>
-                {
-                    taken.push(position);
-                }
-                (Err(error), _) => return Err(storage(&describe(&step), &error)),
-            }
+            let Err(error) = self.take_step(&step) else { continue };
+            let cause = obstacle(&step, &error).ok_or_else(|| storage(&describe(&step), &error))?;
+            undone.push(UndoneStep { position, cause });
         }
-        Ok(StoreReply::Applied { taken })
+        Ok(StoreReply::Applied { undone })
     }
 
     fn take_step(&mut self, step: &StoreStep) -> io::Result<()> {
         let target = &mut self.target;
         match step {
-            StoreStep::Claim { path } => self.make_staging(path),
+            StoreStep::Claim { path, fresh, disposable } => {
+                self.claim = None;
+                fs::create_dir_all(target.root())?;
+                self.claim = Some(Claim::take(target.locate(path)?, *fresh, *disposable)?);
+                Ok(())
+            }
             StoreStep::MakeFolder { path, mode } => make_folder(&target.locate(path)?, *mode),
             StoreStep::MakeLink { path, target: points_to } => {
                 make_link(points_to, &target.locate(path)?)
@@ -61,33 +56,20 @@ impl Steps {
                 let paths = paths.collect::<io::Result<Vec<_>>>()?;
                 flush(target.root(), &paths)
             }
-            StoreStep::Rename { from, to, replace } => {
-                rename(&target.locate(from)?, &target.locate(to)?, *replace)
+            StoreStep::Rename { from, to, replaces } => {
+                rename(&target.locate(from)?, &target.locate(to)?, replaces.as_ref())
             }
-            StoreStep::SetAttributes { path, modified, mode } => {
+            StoreStep::SetAttributes { path, modified, mode, only_if } => {
                 // Some file systems refuse these, and what was saved is whole without.
-                let _ = self.set_attributes(path, *modified, *mode);
+                let _ = self.set_attributes(path, *modified, *mode, only_if.as_ref());
                 Ok(())
             }
             StoreStep::Remove { path } => {
-                let removed = target.locate(path).and_then(|path| remove(&path));
-                target.look_afresh();
+                let removed = target.locate(path).and_then(fs::remove_file);
                 removed.or_else(|error| if is_absent(&error) { Ok(()) } else { Err(error) })
             }
-            StoreStep::Close => match self.staging.take() {
-                Some((folder, _claim)) => fs::remove_dir_all(folder),
-                None => Ok(()),
-            },
+            StoreStep::Close => self.claim.take().map_or(Ok(()), Claim::close),
         }
-    }
-
-    fn make_staging(&mut self, path: &str) -> io::Result<()> {
-        fs::create_dir_all(self.target.root())?;
-        let folder = self.target.locate(path)?;
-        make_folder(&folder, None)?;
-        // The umask cannot be read without setting it, and a new folder shows it.
-        self.allowed_mode = mode_of(&folder.metadata()?).unwrap_or(self.allowed_mode);
-        Ok(())
     }
 
     fn set_attributes(
@@ -95,14 +77,28 @@ impl Steps {
         path: &str,
         modified: Option<i64>,
         mode: Option<u32>,
+        only_if: Option<&FileStamp>,
     ) -> io::Result<()> {
         let path = self.target.locate(path)?;
-        let mode_is_set = mode.map_or(Ok(()), |mode| set_mode(&path, mode & self.allowed_mode));
+        if only_if.is_some_and(|version| !is_version(&path, version)) {
+            return Ok(());
+        }
+        let allowed = self.claim.as_ref().map_or(0o700, |claim| claim.allowed_mode);
+        let mode_is_set = mode.map_or(Ok(()), |mode| set_mode(&path, mode & allowed));
         if let Some(modified) = modified {
             let accessed = filetime::FileTime::now();
             filetime::set_symlink_file_times(&path, accessed, time_from_millis(modified))?;
         }
         mode_is_set
+    }
+}
+
+fn obstacle(step: &StoreStep, error: &io::Error) -> Option<NameObstacle> {
+    let gives_name = matches!(step, StoreStep::MakeFolder { .. } | StoreStep::Rename { .. });
+    if error.kind() == ErrorKind::AlreadyExists {
+        (gives_name || matches!(step, StoreStep::Claim { .. })).then_some(NameObstacle::Taken)
+    } else {
+        (gives_name && is_refused_name(error)).then_some(NameObstacle::Refused)
     }
 }
 

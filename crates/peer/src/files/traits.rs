@@ -1,10 +1,11 @@
-use std::io;
 use std::path::Path;
+use std::{fs, io};
 
 use skybridge_base::{Failure, FailureCode, Result};
 use skybridge_transfer::{NameRules, StoreLayout, StoreSpace, StoreTraits};
 
 use super::errors::{reason, shown};
+use super::names::{make_folder, make_link};
 
 /// What a folder, which need not exist yet, can hold. Fails if nothing could be saved there.
 pub fn folder_traits(folder: &Path) -> Result<StoreTraits> {
@@ -23,15 +24,36 @@ pub fn folder_traits(folder: &Path) -> Result<StoreTraits> {
 
     let names = name_rules(existing);
     let is_unix = names != NameRules::Windows;
-    let space = fs4::statvfs(existing).ok();
-    Ok(StoreTraits {
-        layout: StoreLayout::Folder,
-        names,
-        links: is_unix,
-        times: true,
-        modes: is_unix,
-        space: space.map(|it| StoreSpace { free: it.available_space(), total: it.total_space() }),
-    })
+    let (names, links) = try_out(existing).unwrap_or((names, is_unix));
+    let (layout, space) = (StoreLayout::Folder, space_of(existing));
+    Ok(StoreTraits { layout, names, links, times: true, modes: is_unix, space })
+}
+
+pub fn space_of(folder: &Path) -> Option<StoreSpace> {
+    let space = fs4::statvfs(folder).ok()?;
+    Some(StoreSpace { free: space.available_space(), total: space.total_space() })
+}
+
+/// Which names and whether links can be made, on a disk whose type does not tell.
+fn try_out(folder: &Path) -> Option<(NameRules, bool)> {
+    let probe = folder.join(format!(".skybridge-partial-probe-{}", std::process::id()));
+    hides_its_rules(folder).then(|| make_folder(&probe, Some(0o700)).ok())??;
+    let is_posix = make_folder(&probe.join("a:b?"), None).is_ok();
+    let links = make_link("a", &probe.join("link")).is_ok();
+    let _ = fs::remove_dir_all(probe);
+    Some((if is_posix { NameRules::Posix } else { NameRules::Windows }, links))
+}
+
+#[cfg(target_os = "linux")]
+fn hides_its_rules(folder: &Path) -> bool {
+    /// FUSE and NFS.
+    const FRONTS: [u32; 2] = [0x65735546, 0x6969];
+    rustix::fs::statfs(folder).is_ok_and(|system| FRONTS.contains(&(system.f_type as u32)))
+}
+
+#[cfg(not(target_os = "linux"))]
+fn hides_its_rules(_: &Path) -> bool {
+    false
 }
 
 #[cfg(target_os = "linux")]

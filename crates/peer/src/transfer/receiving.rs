@@ -30,6 +30,10 @@ pub struct SaveOptions {
     #[arg(long)]
     pub allow_dotfiles: bool,
 
+    /// Also save links that lead out of their folder
+    #[arg(long)]
+    pub allow_outside_links: bool,
+
     /// Go ahead even if the disk reports too little room
     #[arg(long)]
     pub ignore_free_space: bool,
@@ -126,6 +130,7 @@ impl Receiving<'_> {
         let config = ReceiverConfig {
             bytes_per_second: self.receipt.save.limit,
             ignore_free_space: self.receipt.save.ignore_free_space,
+            outside_links: self.receipt.save.allow_outside_links,
         };
         connection.handle(Input::Start { service: ServiceConfig::Receiver { config } });
         loop {
@@ -157,7 +162,7 @@ impl Receiving<'_> {
         view: &mut TransferView,
     ) -> Result<Option<ReceiverInput>> {
         match output {
-            ReceiverOutput::Offer { offer } => {
+            ReceiverOutput::Offer { offer, .. } => {
                 show_offer(&offer, !self.receipt.yes, view);
                 let open = ReceiverInput::Open { traits: self.open(&offer)? };
                 let Some(turn) = self.turn.take() else { return Ok(Some(open)) };

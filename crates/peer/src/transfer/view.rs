@@ -23,7 +23,7 @@ pub struct TransferView {
     path: Path,
     progress: Option<Progress>,
     /// By [`NoticeKind`].
-    notices: [u32; 4],
+    notices: [u32; 3],
 }
 
 impl TransferView {
@@ -36,7 +36,7 @@ impl TransferView {
             copies_link: copies_link && reporter.is_terminal(),
             path: Path::Relay,
             progress: None,
-            notices: [0; 4],
+            notices: [0; 3],
         }
     }
 
@@ -80,7 +80,6 @@ impl TransferView {
             NoticeKind::Renamed => ("renamed", format!("Renamed: {path} -> {detail}")),
             NoticeKind::Skipped => ("skipped", format!("Skipped: {path} ({detail})")),
             NoticeKind::LeftOut => ("left out", format!("Left out: {path} ({detail})")),
-            NoticeKind::Removed => ("removed", format!("Removed: {path} ({detail})")),
         };
         let seen = &mut self.notices[*kind as usize];
         // Whatever was left out is named, however much that is.

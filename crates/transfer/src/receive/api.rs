@@ -3,15 +3,17 @@
 use serde::{Deserialize, Serialize};
 
 use super::store::{StoreReply, StoreRequest, StoreTraits};
-use crate::{Offer, TransferNotice, TransferProgress, TransferSummary};
+use crate::{Offer, Provenance, TransferNotice, TransferProgress, TransferSummary};
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 #[serde(default, rename_all = "camelCase")]
 pub struct ReceiverConfig {
     pub bytes_per_second: Option<u64>,
-    /// Goes ahead even if the store reports too little room.
+    /// Goes ahead even if the store reports too little room, and keeps no reserve.
     pub ignore_free_space: bool,
+    /// Takes links that lead out of their folder, which are otherwise left out.
+    pub outside_links: bool,
 }
 
 /// What accepting would mean for the chosen store. Nothing has been written yet.
@@ -19,11 +21,12 @@ pub struct ReceiverConfig {
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 #[serde(rename_all = "camelCase")]
 pub struct ReceivePlan {
-    /// Top-level names that exist already.
+    /// Top-level names that exist already. Those that an interrupted run saved are among them only
+    /// if the source has changed since.
     pub conflicts: Vec<NameConflict>,
     /// Top-level names that begin with a dot, which need consent of their own.
     pub dotfiles: Vec<String>,
-    /// An interrupted transfer of the same names will be continued.
+    /// An interrupted transfer will be continued.
     pub resumes: bool,
 }
 
@@ -45,7 +48,8 @@ pub enum ConflictChoice {
     KeepBoth,
     /// What exists stays. A folder gains the files that it lacks.
     Skip,
-    /// Files that differ are replaced, and identical ones are not sent. Nothing else is removed.
+    /// Files that differ are replaced, and identical ones are not sent. Nothing is removed, and a
+    /// file that is edited meanwhile stays.
     Overwrite,
 }
 
@@ -80,6 +84,8 @@ pub enum ReceiverInput {
 pub enum ReceiverOutput {
     Offer {
         offer: Offer,
+        /// For a host that keeps each transfer in a place of its own.
+        provenance: Provenance,
     },
     /// Follows the notices about names that the store cannot hold.
     Plan {

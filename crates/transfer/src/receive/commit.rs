@@ -2,7 +2,7 @@
 //! While one batch waits for the disk the next gathers, so a slow flush makes batches larger
 //! rather than the transfer slower.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::mem;
 use std::time::Duration;
 
@@ -13,19 +13,17 @@ use super::journal::{self, Made, Record};
 use super::tree::{Fate, Tree};
 use crate::tally::Tally;
 use crate::wire::Kind;
-use crate::{StoreStep, WritePiece, unexpected};
+use crate::{FileStamp, NameObstacle, StoreStep, UndoneStep, unexpected};
 
 const GATHER_FOR: Duration = Duration::from_millis(500);
 const MAX_BATCH: usize = 4096;
-const MAX_SAMPLES: usize = 64;
 const MAX_BACKLOG: usize = 2 * MAX_BATCH;
 
 #[derive(Debug)]
 pub enum Change {
-    Remove(String),
     MakeFolder(u32),
     MakeLink(u32),
-    /// Moves a whole file, or a link, from this path to its final name.
+    /// Moves a whole file from this path to its final name.
     Place(u32, String),
     /// The file under the final name proved identical.
     Retain(u32),
@@ -37,10 +35,10 @@ pub enum Change {
 enum State {
     #[default]
     Idle,
-    /// The batch's files and its journal records are being written.
-    Writing(Vec<Change>, Ticket),
-    /// Holds each rename's entry and source, by its position among the steps.
-    Applying(BTreeMap<u32, (u32, String)>),
+    /// The batch's files are being written, and its journal records if it `has_records`.
+    Writing { batch: Vec<Change>, has_records: bool, ticket: Ticket },
+    /// Holds the changes that give a name, by the position of the step that does so.
+    Applying(BTreeMap<u32, Change>),
 }
 
 #[derive(Debug, Default)]
@@ -49,7 +47,10 @@ pub struct Committer {
     state: State,
     due_at: Option<Time>,
     journal_length: u64,
-    has_sampled: bool,
+    /// Records that take back those of steps that were not done.
+    retractions: Vec<Record>,
+    /// Folders still in the queue whose records are on disk, which spares a flush for each level.
+    recorded_ahead: BTreeSet<u32>,
 }
 
 impl Committer {
@@ -77,67 +78,85 @@ impl Committer {
     pub fn advance(&mut self, now: Time, hurry: bool, tree: &Tree, disk: &mut Disk) {
         if matches!(self.state, State::Idle) && !self.queue.is_empty() {
             let due_at = *self.due_at.get_or_insert(now + GATHER_FOR);
-            if hurry || now >= due_at || self.queue.len() >= MAX_BATCH {
+            let is_awaited = matches!(self.queue.front(), Some(Change::MakeFolder(_)));
+            if hurry || is_awaited || now >= due_at || self.queue.len() >= MAX_BATCH {
                 self.due_at = None;
-                let batch: Vec<_> = self.queue.drain(..self.queue.len().min(MAX_BATCH)).collect();
-                self.record(&batch, tree, disk);
-                self.state = State::Writing(batch, disk.ticket());
+                let batch = self.next_batch(tree);
+                let has_records = tree.is_folder_store() && self.record(&batch, tree, disk);
+                self.state = State::Writing { batch, has_records, ticket: disk.ticket() };
             }
         }
-        if let State::Writing(batch, ticket) = &mut self.state
+        if let State::Writing { batch, has_records, ticket } = &mut self.state
             && disk.has_written(*ticket)
         {
-            let (steps, renames) = steps(mem::take(batch), tree);
+            let (steps, namings) = steps(mem::take(batch), *has_records, tree);
             disk.apply(steps);
-            self.state = State::Applying(renames);
+            self.state = State::Applying(namings);
         }
     }
 
-    fn record(&mut self, batch: &[Change], tree: &Tree, disk: &mut Disk) {
-        let record = |entry| {
-            let offered = &tree.manifest[entry];
-            let made = Made {
-                target: (offered.kind == Kind::Link).then(|| tree.target(entry)),
-                adopted: tree.adopted.contains(&entry).then_some(true),
-                ..Made::new(offered.kind, offered.size, tree.modified(entry))
-            };
-            Record { path: tree.path(entry), made }
+    /// A folder's name is certain only once it is made, so what it holds waits for a later batch.
+    fn next_batch(&mut self, tree: &Tree) -> Vec<Change> {
+        let mut folders = BTreeSet::new();
+        let is_ready = |change: &&Change| {
+            if let Change::MakeFolder(folder) = change {
+                folders.insert(*folder);
+            }
+            let parent = change.recorded().and_then(|entry| tree.manifest[entry].parent);
+            parent.is_none_or(|parent| !folders.contains(&parent))
         };
-        if !tree.is_folder_store() {
-            return;
+        let count = self.queue.iter().take(MAX_BATCH).take_while(is_ready).count();
+        self.queue.drain(..count).collect()
+    }
+
+    /// False if there was nothing to record.
+    fn record(&mut self, batch: &[Change], tree: &Tree, disk: &mut Disk) -> bool {
+        let mut entries: Vec<_> = batch.iter().filter_map(Change::recorded).collect();
+        entries.retain(|entry| !self.recorded_ahead.remove(entry));
+        if entries.is_empty() {
+            return false;
         }
-        let mut records: Vec<_> = batch.iter().filter_map(Change::recorded).map(record).collect();
-        if records.is_empty() {
-            return;
-        }
-        if !mem::replace(&mut self.has_sampled, true) {
-            records.splice(..0, samples(tree));
-        }
-        let data = journal::append(self.journal_length, &records);
-        let piece = WritePiece {
-            path: tree.journal_path(),
-            offset: self.journal_length,
-            length: data.len() as u32,
-            first: true,
-            last: true,
-            size: None,
-            modified: None,
-            mode: None,
-        };
+        let folders = self.queue.iter().take(MAX_BATCH).map_while(|change| match change {
+            Change::MakeFolder(folder) => Some(*folder),
+            _ => None,
+        });
+        entries.extend(folders.filter(|&folder| self.recorded_ahead.insert(folder)));
+        let record = |entry| Record { path: tree.path(entry), made: tree.made(entry) };
+        let mut records = mem::take(&mut self.retractions);
+        records.extend(entries.into_iter().map(record));
+        let (offset, data) = (self.journal_length, journal::append(self.journal_length, &records));
         self.journal_length += data.len() as u64;
-        disk.write(vec![piece], data, false);
+        disk.write_state(tree.staging.journal(), offset, data);
+        true
     }
 
-    /// A name that appeared since the survey, or that the file system takes for another, is never
-    /// replaced: the file tries the next number.
-    pub fn applied(&mut self, taken: &[u32], tree: &mut Tree, tally: &mut Tally) -> Result<()> {
-        let State::Applying(mut renames) = mem::take(&mut self.state) else {
+    /// A name that appeared or was edited since the survey, or that the file system takes for
+    /// another, is never replaced: the newcomer tries the next number.
+    pub fn applied(
+        &mut self,
+        undone: &[UndoneStep],
+        tree: &mut Tree,
+        tally: &mut Tally,
+    ) -> Result<()> {
+        let State::Applying(mut namings) = mem::take(&mut self.state) else {
             return Err(unexpected("the end of a change"));
         };
-        for (entry, from) in taken.iter().filter_map(|step| renames.remove(step)) {
-            tree.renumber(entry);
-            tree.note_name(entry, tally);
-            self.push(Change::Place(entry, from));
+        for &UndoneStep { position, cause } in undone.iter().rev() {
+            let Some(change) = namings.remove(&position) else { continue };
+            let Some(entry) = change.recorded() else { continue };
+            let refused = (cause == NameObstacle::Refused).then_some(true);
+            let made = Made { refused, ..Made::new(journal::UNDONE, 0, None) };
+            self.retractions.push(Record { path: tree.path(entry), made });
+            match cause {
+                NameObstacle::Taken => tree.renumber(entry),
+                NameObstacle::Refused => tree.respell(entry)?,
+            }
+            tree.set_fate(entry, Fate::Create);
+            self.queue.push_front(change);
+            self.recorded_ahead.clear();
+        }
+        for entry in namings.values().filter_map(Change::recorded) {
+            tree.note_final_name(entry, tally);
         }
         Ok(())
     }
@@ -148,42 +167,33 @@ impl Change {
         match *self {
             Self::MakeFolder(entry) | Self::MakeLink(entry) => Some(entry),
             Self::Place(entry, _) | Self::Retain(entry) => Some(entry),
-            Self::Remove(_) | Self::Seal(_) => None,
+            Self::Seal(_) => None,
         }
     }
 }
 
-/// Files from all over the offer.
-fn samples(tree: &Tree) -> impl Iterator<Item = Record> {
-    let stride = tree.taken(Kind::File).count().div_ceil(MAX_SAMPLES).max(1);
-    tree.taken(Kind::File).step_by(stride).map(|file| Record {
-        path: tree.path(file),
-        made: Made::new(journal::SAMPLE, tree.manifest[file].size, tree.modified(file)),
-    })
-}
-
-fn steps(batch: Vec<Change>, tree: &Tree) -> (Vec<StoreStep>, BTreeMap<u32, (u32, String)>) {
+fn steps(
+    batch: Vec<Change>,
+    has_records: bool,
+    tree: &Tree,
+) -> (Vec<StoreStep>, BTreeMap<u32, Change>) {
     let mut steps = Vec::new();
-    if tree.is_folder_store() && batch.iter().any(|change| change.recorded().is_some()) {
+    if has_records {
         let files = batch.iter().filter_map(|change| match change {
-            Change::Place(entry, from) if tree.manifest[*entry].kind != Kind::Link => {
-                Some(from.clone())
-            }
+            Change::Place(_, from) => Some(from.clone()),
             _ => None,
         });
-        steps.push(StoreStep::Flush { paths: files.chain([tree.journal_path()]).collect() });
+        steps.push(StoreStep::Flush { paths: files.chain([tree.staging.journal()]).collect() });
     }
 
-    let mut renames = BTreeMap::new();
-    let mut rename = |steps: &mut Vec<StoreStep>, entry, from: String| {
-        renames.insert(steps.len() as u32, (entry, from.clone()));
-        let replace = tree.fate(entry) == Fate::Replace;
-        steps.push(StoreStep::Rename { from, to: tree.path(entry), replace });
+    let rename = |entry, from| {
+        let replaces = tree.existing.get(&entry).filter(|_| tree.fate(entry) == Fate::Replace);
+        StoreStep::Rename { from, to: tree.path(entry), replaces: replaces.copied() }
     };
+    let mut namings = BTreeMap::new();
     let mut sealed = Vec::new();
     for change in batch {
         match change {
-            Change::Remove(path) => steps.push(StoreStep::Remove { path }),
             Change::MakeFolder(entry) => {
                 steps
                     .push(StoreStep::MakeFolder { path: tree.path(entry), mode: tree.mode(entry) });
@@ -192,7 +202,7 @@ fn steps(batch: Vec<Change>, tree: &Tree) -> (Vec<StoreStep>, BTreeMap<u32, (u32
                 let path = tree.staged_path(entry);
                 steps.push(StoreStep::Remove { path: path.clone() });
                 steps.push(StoreStep::MakeLink { path: path.clone(), target: tree.target(entry) });
-                rename(&mut steps, entry, path);
+                steps.push(rename(entry, path));
             }
             Change::MakeLink(entry) => {
                 steps.push(StoreStep::MakeLink {
@@ -200,32 +210,45 @@ fn steps(batch: Vec<Change>, tree: &Tree) -> (Vec<StoreStep>, BTreeMap<u32, (u32
                     target: tree.target(entry),
                 });
             }
-            Change::Place(entry, from) => {
+            Change::Place(entry, ref from) => {
                 if tree.restaged.contains(&entry) {
-                    steps.extend(attributes(entry, from.clone(), tree));
+                    steps.extend(attributes(entry, from.clone(), None, tree));
                 }
-                rename(&mut steps, entry, from);
+                steps.push(rename(entry, from.clone()));
             }
-            Change::Retain(entry) => steps.extend(attributes(entry, tree.path(entry), tree)),
+            Change::Retain(entry) => {
+                if tree.fate(entry) == Fate::Replace {
+                    let version = tree.existing.get(&entry).copied();
+                    steps.extend(attributes(entry, tree.path(entry), version, tree));
+                }
+                continue;
+            }
             Change::Seal(folder) => {
                 let made_here = folder.filter(|&folder| tree.fate(folder) != Fate::Keep);
                 steps.extend(
-                    made_here.and_then(|folder| attributes(folder, tree.path(folder), tree)),
+                    made_here.and_then(|folder| attributes(folder, tree.path(folder), None, tree)),
                 );
                 sealed.push(folder.map(|folder| tree.path(folder)).unwrap_or_default());
+                continue;
             }
         }
+        namings.insert(steps.len() as u32 - 1, change);
     }
     if !sealed.is_empty() {
         steps.push(StoreStep::Flush { paths: sealed });
     }
-    (steps, renames)
+    (steps, namings)
 }
 
-fn attributes(entry: u32, path: String, tree: &Tree) -> Option<StoreStep> {
+fn attributes(
+    entry: u32,
+    path: String,
+    only_if: Option<FileStamp>,
+    tree: &Tree,
+) -> Option<StoreStep> {
     let modified = tree.modified(entry);
     // A folder has had its mode since it was made, with any setgid bit that it inherited.
     let mode = tree.mode(entry).filter(|_| tree.manifest[entry].kind != Kind::Folder);
     let is_needed = modified.is_some() || mode.is_some();
-    is_needed.then_some(StoreStep::SetAttributes { path, modified, mode })
+    is_needed.then_some(StoreStep::SetAttributes { path, modified, mode, only_if })
 }

@@ -44,6 +44,21 @@ impl Disk {
         self.ask(StoreRequest::Write { pieces, data });
     }
 
+    /// Cuts one of the staging folder's own files to `offset`, and adds `data`.
+    pub fn write_state(&mut self, path: String, offset: u64, data: Vec<u8>) {
+        let piece = WritePiece {
+            path,
+            offset,
+            length: data.len() as u32,
+            first: true,
+            last: true,
+            size: None,
+            modified: None,
+            mode: Some(0o600),
+        };
+        self.write(vec![piece], data, false);
+    }
+
     pub fn written(&mut self) -> Result<()> {
         let write = self.writes.pop_front().ok_or_else(|| unexpected("the end of a write"))?;
         self.writes_done += 1;

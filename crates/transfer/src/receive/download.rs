@@ -2,23 +2,27 @@
 
 use std::collections::VecDeque;
 
-use skybridge_base::{Failure, FailureCode, Result, StreamId, Streams, Time};
+use skybridge_base::{Failure, Result, StreamId, Streams, Time};
 
 use super::commit::{Change, Committer};
 use super::disk::Disk;
 use super::intake::{Context, Header, Intake};
 use super::proofs::Prover;
+use super::reserve::Reserve;
+use super::staging::{self, MAX_NAMESAKES};
 use super::survey::Survey;
 use super::tree::{Fate, Tree};
 use crate::tally::Tally;
 use crate::wire::{self, Exception, FromReceiver, FromSender, Kind, Terms};
-use crate::{StoreReply, StoreRequest, StoreStep, StoredEntry, TransferProgress, unexpected};
+use crate::{Provenance, StoreReply, StoreStep, TransferProgress, limits, unexpected};
 
 const EXCEPTIONS_PER_PAGE: usize = 4096;
+const REMARKS_PER_PAGE: usize = 64;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Stage {
-    Claiming,
+    /// With the number of staging folders that turned out to be taken.
+    Claiming(usize),
     /// A sequence takes its folders before any file.
     Preparing,
     Receiving,
@@ -37,53 +41,78 @@ pub struct Download {
     prover: Prover,
     intake: Intake,
     committer: Committer,
-    /// As the survey found it.
-    journal_size: Option<u64>,
+    reserve: Reserve,
+    provenance: Provenance,
     /// A block whose payload is the next message.
     header: Option<Header>,
     pub outbox: VecDeque<FromReceiver>,
 }
 
 impl Download {
-    pub fn new(tree: Tree, survey: Survey, terms: Terms, disk: &mut Disk) -> Self {
-        let mut committer = Committer::new(survey.history.length());
-        survey.obsolete.into_iter().rev().for_each(|path| committer.push(Change::Remove(path)));
-        for folder in tree.taken(Kind::Folder).filter(|&folder| tree.fate(folder) == Fate::Create) {
-            committer.push(Change::MakeFolder(folder));
+    pub fn new(
+        (tree, survey): (Tree, Survey),
+        terms: Terms,
+        reserve: Reserve,
+        disk: &mut Disk,
+        tally: &mut Tally,
+    ) -> Self {
+        let mut committer =
+            Committer::new(survey.earlier.as_ref().map_or(0, |it| it.history.length()));
+        for entry in tree.taken(Kind::Folder).chain(tree.taken(Kind::Link)) {
+            match (tree.manifest[entry].kind, tree.fate(entry)) {
+                (Kind::Folder, Fate::Create) => committer.push(Change::MakeFolder(entry)),
+                (Kind::Folder, _) | (_, Fate::Keep) => tree.note_final_name(entry, tally),
+                _ => {}
+            }
         }
-        if tree.is_folder_store() {
-            disk.apply(vec![StoreStep::Claim { path: tree.staging.clone() }]);
-        }
-        Self {
+        let mut download = Self {
             terms: Terms { exact_sizes: !tree.is_folder_store(), ..terms },
-            stage: if tree.is_folder_store() { Stage::Claiming } else { Stage::Preparing },
+            stage: Stage::Preparing,
             prover: Prover::new(&tree),
             intake: Intake::new(&tree),
             committer,
-            journal_size: survey.journal_size,
+            reserve,
+            provenance: survey.provenance,
             tree,
             header: None,
             outbox: VecDeque::new(),
+        };
+        match survey.earlier {
+            Some(earlier) if earlier.is_labelled => download.accept(),
+            Some(_) => download.begin(disk),
+            None if download.tree.is_folder_store() => download.claim(0, disk),
+            None => {}
         }
+        download
     }
 
     pub fn handle(&mut self, reply: StoreReply, disk: &mut Disk, tally: &mut Tally) -> Result<()> {
         match (reply, self.stage) {
             (StoreReply::Written, _) => disk.written()?,
+            (StoreReply::Space { space }, _) => self.reserve.learn(space)?,
             (StoreReply::Read { result }, _) => {
                 let proofs = self.prover.answer(result, &self.tree)?;
                 self.outbox.extend((!proofs.is_empty()).then_some(FromReceiver::Proofs(proofs)));
             }
-            (StoreReply::Applied { .. }, Stage::Claiming) => {
-                disk.ask(StoreRequest::Inspect { paths: vec![self.tree.journal_path()] });
+            (StoreReply::Applied { undone }, Stage::Claiming(_)) if undone.is_empty() => {
+                self.begin(disk);
             }
-            (StoreReply::Inspected { found }, Stage::Claiming) => {
-                self.check_journal(found.first().and_then(Option::as_ref))?;
-                self.accept();
+            (StoreReply::Applied { .. }, Stage::Claiming(taken)) if taken + 1 < MAX_NAMESAKES => {
+                self.tree.staging = self.tree.staging.next();
+                self.claim(taken + 1, disk);
             }
-            (StoreReply::Applied { .. }, Stage::Closing) => self.stage = Stage::Closed,
-            (StoreReply::Applied { taken }, _) => {
-                self.committer.applied(&taken, &mut self.tree, tally)?
+            (StoreReply::Applied { .. }, Stage::Claiming(_)) => {
+                let what =
+                    format!("The receiver has {MAX_NAMESAKES} unfinished transfers of these names");
+                return Err(limits::exceeded(what, "Delete their .skybridge-partial folders"));
+            }
+            (StoreReply::Applied { .. }, Stage::Closing) => {
+                let pages = tally.remarks.chunks(REMARKS_PER_PAGE);
+                self.outbox.extend(pages.map(|page| FromReceiver::Remarks(page.to_vec())));
+                self.stage = Stage::Closed;
+            }
+            (StoreReply::Applied { undone }, _) => {
+                self.committer.applied(&undone, &mut self.tree, tally)?
             }
             (StoreReply::Inspected { .. }, _) => {
                 return Err(unexpected("that reply from the store"));
@@ -92,15 +121,15 @@ impl Download {
         Ok(())
     }
 
-    /// Nothing is claimed before consent, so another run may have carried on since the survey.
-    /// Its records would be written over, and what the user agreed to no longer holds.
-    fn check_journal(&self, found: Option<&StoredEntry>) -> Result<()> {
-        if found.map(|found| found.stamp.size) == self.journal_size {
-            return Ok(());
-        }
-        let message = "Another transfer has saved the same names in the receiver's folder since \
-                       this one was offered. Send it again.";
-        Err(Failure::new(FailureCode::Storage, message))
+    fn claim(&mut self, taken: usize, disk: &mut Disk) {
+        disk.apply(vec![self.tree.staging.claim(true, &self.provenance)]);
+        self.stage = Stage::Claiming(taken);
+    }
+
+    /// Labels the staging folder, before anything else is written in it.
+    fn begin(&mut self, disk: &mut Disk) {
+        disk.write_state(self.tree.staging.about(), 0, staging::write_about(&self.provenance));
+        self.accept();
     }
 
     fn accept(&mut self) {
@@ -125,13 +154,12 @@ impl Download {
         disk: &mut Disk,
         tally: &mut Tally,
     ) -> Result<()> {
-        if self.stage == Stage::Claiming {
+        if let Stage::Claiming(_) = self.stage {
             return Ok(());
         }
         loop {
             // Leaving the stream unread is what slows the sender to the pace of the disk.
-            while self.stage == Stage::Receiving && !disk.is_behind() && !self.committer.is_behind()
-            {
+            while self.is_ready_for_more(disk) {
                 let Some(message) = streams.receive(StreamId::TransferData) else { break };
                 self.hear(message, disk, tally)?;
             }
@@ -143,6 +171,13 @@ impl Download {
                 return Ok(());
             }
         }
+    }
+
+    fn is_ready_for_more(&mut self, disk: &mut Disk) -> bool {
+        self.stage == Stage::Receiving
+            && !disk.is_behind()
+            && !self.committer.is_behind()
+            && self.header.as_ref().is_none_or(|it| self.reserve.admits(it.length as u64, disk))
     }
 
     fn next_stage(&mut self, disk: &mut Disk) -> bool {
@@ -182,6 +217,7 @@ impl Download {
             self.header = Some(header);
             return Ok(());
         }
+        self.reserve.spend(header.length as u64);
         self.intake.take(header, payload, &mut Context { tree, prover, committer, disk, tally })
     }
 
@@ -197,7 +233,7 @@ impl Download {
 
     /// `None` until the sender has been told to begin.
     pub fn progress(&self, disk: &Disk) -> Option<TransferProgress> {
-        (!matches!(self.stage, Stage::Claiming | Stage::Preparing)).then(|| TransferProgress {
+        (!matches!(self.stage, Stage::Claiming(_) | Stage::Preparing)).then(|| TransferProgress {
             bytes: disk.payload_written + self.intake.reused_bytes,
             total: self.intake.total,
             transferred_bytes: disk.payload_written,
@@ -207,7 +243,7 @@ impl Download {
     }
 
     pub fn is_closed(&self) -> bool {
-        self.stage == Stage::Closed
+        self.stage == Stage::Closed && self.outbox.is_empty()
     }
 
     pub fn deadline(&self) -> Option<Time> {

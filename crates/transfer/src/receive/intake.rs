@@ -223,12 +223,14 @@ impl OpenFile {
         context.tally.outcome.files += 1;
         context.tally.outcome.bytes += self.offset;
         context.tree.manifest.entry_mut(self.entry).size = self.offset;
-        if context.tree.is_folder_store() {
-            context.committer.push(match self.path {
-                Some(staged) => Change::Place(self.entry, staged),
-                None => Change::Retain(self.entry),
-            });
+        match self.path {
+            Some(staged) if context.tree.is_folder_store() => {
+                return context.committer.push(Change::Place(self.entry, staged));
+            }
+            Some(_) => {}
+            None => context.committer.push(Change::Retain(self.entry)),
         }
+        context.tree.note_final_name(self.entry, context.tally);
     }
 }
 

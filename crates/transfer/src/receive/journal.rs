@@ -1,11 +1,12 @@
-//! The record of what an unfinished transfer has put in place, which lets the next run tell its
-//! own files from the user's. Each record is written before the change that it describes.
+//! The record of what an unfinished transfer has put in place, which lets the next run carry on
+//! in the same folders and send no file twice. Each record is written before the change that it describes.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use minicbor::{Decode, Encode};
 use skybridge_base::{Reader, cbor};
 
+use crate::file::is_same_time;
 use crate::wire::Kind;
 use crate::{FileKind, StoredEntry, names};
 
@@ -22,7 +23,7 @@ pub struct Record {
 
 #[derive(Clone, Debug, PartialEq, Encode, Decode)]
 pub struct Made {
-    /// [`SAMPLE`] for a file that was only offered.
+    /// Or [`SAMPLE`], or [`UNDONE`].
     #[n(0)]
     pub kind: Kind,
     #[n(1)]
@@ -31,17 +32,24 @@ pub struct Made {
     pub modified: Option<i64>,
     #[n(3)]
     pub target: Option<String>,
-    /// The name was the user's before the transfer, which therefore never removes it.
-    #[n(4)]
-    pub adopted: Option<bool>,
+    /// With [`UNDONE`]: the disk cannot hold the name.
+    #[n(5)]
+    pub refused: Option<bool>,
 }
 
-/// Such a record claims nothing on the disk. It helps the next run to recognise the offer.
-pub const SAMPLE: Kind = Kind::Skipped;
+/// A file that was only offered. A staging folder of version 1 has these in place of a provenance.
+const SAMPLE: Kind = Kind::Skipped;
+/// Takes back the earlier records of a path, which something else turned out to have.
+pub const UNDONE: Kind = Kind::LeftOut;
 
 impl Made {
     pub fn new(kind: Kind, size: u64, modified: Option<i64>) -> Self {
-        Self { kind, size, modified, target: None, adopted: None }
+        Self { kind, size, modified, target: None, refused: None }
+    }
+
+    /// Whether it is of a file with this size and time, as far as both times are known.
+    pub fn is_version(&self, size: u64, modified: Option<i64>) -> bool {
+        self.size == size && self.modified.zip(modified).is_none_or(|(a, b)| is_same_time(a, b))
     }
 
     /// `None` if it has the right size, but there is no time to tell an edit by.
@@ -58,16 +66,12 @@ impl Made {
     }
 }
 
-/// File systems round a time: exFAT to 10 ms, FAT to 2 s.
-fn is_same_time(set: i64, kept: i64) -> bool {
-    set.abs_diff(kept) <= if kept % 1000 == 0 { 2000 } else { 10 }
-}
-
 /// What earlier runs recorded.
 #[derive(Debug, Default)]
 pub struct History {
     /// A path has several records if a run was stopped just before it replaced the file.
     made: BTreeMap<String, Vec<Made>>,
+    refused: BTreeSet<String>,
     unparsed: Vec<u8>,
     /// The end of the last whole record. What follows was torn, and is written over.
     length: u64,
@@ -93,9 +97,15 @@ impl History {
                 is_sound = false;
                 break;
             };
-            let versions = self.made.entry(record.path).or_insert_with(|| Vec::with_capacity(1));
-            if !versions.contains(&record.made) {
-                versions.push(record.made);
+            if record.made.kind == UNDONE {
+                self.made.remove(&record.path);
+                self.refused.extend(record.made.refused.map(|_| record.path));
+            } else {
+                let versions =
+                    self.made.entry(record.path).or_insert_with(|| Vec::with_capacity(1));
+                if !versions.contains(&record.made) {
+                    versions.push(record.made);
+                }
             }
             parsed += 2 + bytes.len();
         }
@@ -114,22 +124,33 @@ impl History {
         self.versions(path).any(|made| made.describes(found).is_none())
     }
 
-    /// Whether an earlier run made `found` under a name that was free.
-    pub fn created(&self, path: &str, found: &StoredEntry) -> bool {
-        self.made(path, found) && self.versions(path).all(|made| made.adopted != Some(true))
+    /// Whether an earlier run saved something at `path`, and nothing like what is `offered` now.
+    pub fn is_outdated(&self, path: &str, offered: &Made) -> bool {
+        let is_current = |made: &Made| {
+            made.target == offered.target && made.is_version(offered.size, offered.modified)
+        };
+        let mut saved = self.versions(path).filter(|made| made.kind != SAMPLE).peekable();
+        saved.peek().is_some() && !saved.any(is_current)
+    }
+
+    pub fn was_refused(&self, path: &str) -> bool {
+        self.refused.contains(path)
     }
 
     fn versions(&self, path: &str) -> impl Iterator<Item = &Made> {
         self.made.get(path).into_iter().flatten()
     }
 
-    pub fn forget(&mut self, path: &str) {
-        self.made.remove(path);
-    }
-
-    /// Each path follows the folder that holds it.
-    pub fn records(&self) -> impl Iterator<Item = (&str, &[Made])> {
-        self.made.iter().map(|(path, versions)| (path.as_str(), versions.as_slice()))
+    /// The files by which a transfer with no provenance is known: those that had yet to arrive or,
+    /// if none was recorded, all.
+    pub fn telling_files(&self) -> impl Iterator<Item = (&str, &[Made])> {
+        let is_awaited = |versions: &[Made]| versions.iter().all(|made| made.kind == SAMPLE);
+        let has_awaited = self.made.values().any(|versions| is_awaited(versions));
+        let is_telling = move |versions: &[Made]| {
+            is_awaited(versions) || !has_awaited && versions.iter().any(|it| it.kind == Kind::File)
+        };
+        let records = self.made.iter().map(|(path, versions)| (path.as_str(), versions.as_slice()));
+        records.filter(move |(_, versions)| is_telling(versions))
     }
 
     pub fn length(&self) -> u64 {
@@ -193,6 +214,6 @@ mod tests {
         let made = Made::new(Kind::File, 3, None);
         let mut history = History::default();
         assert!(!history.read(&append(0, &[Record { path: "d/../../a".into(), made }])));
-        assert_eq!(history.records().count(), 0);
+        assert_eq!(history.telling_files().count(), 0);
     }
 }

@@ -7,6 +7,8 @@ mod download;
 mod intake;
 mod journal;
 mod proofs;
+mod reserve;
+mod staging;
 pub(crate) mod store;
 mod survey;
 mod tree;
@@ -19,24 +21,25 @@ use skybridge_base::{Failure, FailureCode, Result, Service, Status, StreamId, St
 
 use self::disk::Disk;
 use self::download::Download;
+use self::reserve::Reserve;
 use self::survey::{Step, Survey};
 use self::tree::Tree;
 use crate::manifest::{self, Manifest};
 use crate::pace::{ProgressPacer, earliest};
 use crate::tally::Tally;
-use crate::wire::{self, FromReceiver, FromSender, Terms};
+use crate::wire::{self, Digest, FromReceiver, FromSender, Terms};
 use crate::{
-    ReceivePlan, ReceiverConfig, ReceiverInput, ReceiverOutput, TransferProgress, limits,
-    unexpected,
+    Peer, Provenance, ReceivePlan, ReceiverConfig, ReceiverInput, ReceiverOutput, TransferProgress,
+    limits, unexpected,
 };
 
 #[derive(Debug, Default)]
 enum Phase {
     #[default]
     AwaitingOffer,
-    /// Holds the entries so far, and how many were announced.
-    Listing(Manifest, u32),
-    Offered(Manifest),
+    /// Holds the entries so far, how many were announced, and their origin.
+    Listing(Manifest, u32, Option<Digest>),
+    Offered(Manifest, Box<Provenance>),
     Surveying(Box<(Tree, Survey)>),
     Downloading(Box<Download>),
     Text(String, TextStage),
@@ -57,6 +60,7 @@ enum TextStage {
 #[derive(Debug)]
 pub struct Receiver {
     config: ReceiverConfig,
+    peer: Peer,
     phase: Phase,
     outputs: VecDeque<ReceiverOutput>,
     disk: Disk,
@@ -68,6 +72,7 @@ impl Receiver {
     pub fn new(config: ReceiverConfig) -> Self {
         Self {
             config,
+            peer: Peer::default(),
             phase: Phase::default(),
             outputs: VecDeque::new(),
             disk: Disk::default(),
@@ -76,37 +81,50 @@ impl Receiver {
         }
     }
 
+    /// Says who is sending, before the offer is heard.
+    pub fn introduce(&mut self, peer: Peer) {
+        self.peer = peer;
+    }
+
     fn terms(&self) -> Terms {
-        let bytes_per_second = self.config.bytes_per_second;
-        Terms { version: wire::VERSION, zstd: true, exact_sizes: false, bytes_per_second }
+        Terms {
+            version: wire::VERSION,
+            zstd: true,
+            exact_sizes: false,
+            bytes_per_second: self.config.bytes_per_second,
+            outside_links: self.config.outside_links.then_some(true),
+        }
     }
 
     fn hear(&mut self, message: FromSender) -> Result<()> {
         self.phase = match (mem::take(&mut self.phase), message) {
             (Phase::AwaitingOffer, FromSender::Offer { entries: 0, text: Some(text), .. }) => {
                 limits::check_text(&text)?;
-                self.outputs
-                    .push_back(ReceiverOutput::Offer { offer: manifest::text_offer(&text) });
+                let (offer, provenance) = (manifest::text_offer(&text), Provenance::default());
+                self.outputs.push_back(ReceiverOutput::Offer { offer, provenance });
                 Phase::Text(text, TextStage::Offered)
             }
             (
                 Phase::AwaitingOffer,
-                FromSender::Offer { entries: entries @ 1.., text: None, .. },
+                FromSender::Offer { entries: entries @ 1.., text: None, origin, .. },
             ) => {
                 limits::check_entries(entries as usize)?;
-                Phase::Listing(Manifest::default(), entries)
+                Phase::Listing(Manifest::default(), entries, origin)
             }
-            (Phase::Listing(mut manifest, count), FromSender::Entries(page))
+            (Phase::Listing(mut manifest, count, origin), FromSender::Entries(page))
                 if page.len() <= (count - manifest.len()) as usize =>
             {
                 for entry in page {
                     manifest.push(entry)?;
                 }
                 if manifest.len() < count {
-                    Phase::Listing(manifest, count)
+                    Phase::Listing(manifest, count, origin)
                 } else {
-                    self.outputs.push_back(ReceiverOutput::Offer { offer: manifest.offer() });
-                    Phase::Offered(manifest)
+                    let provenance = Provenance::new(&self.peer, origin, &manifest);
+                    let kept = Box::new(provenance.clone());
+                    let offer = manifest.offer();
+                    self.outputs.push_back(ReceiverOutput::Offer { offer, provenance });
+                    Phase::Offered(manifest, kept)
                 }
             }
             (Phase::Text(text, TextStage::Answered), FromSender::End) => {
@@ -125,31 +143,15 @@ impl Receiver {
             Step::Wait => {}
             Step::Plan(plan) => self.outputs.push_back(ReceiverOutput::Plan { plan }),
             Step::Complete => {
-                let (tree, survey) = *state;
-                self.check_space(&tree, &survey)?;
-                let download = Download::new(tree, survey, self.terms(), &mut self.disk);
+                let needed = tree.wanted_bytes().saturating_sub(survey.reusable_bytes);
+                let space = tree.traits.space.filter(|_| !self.config.ignore_free_space);
+                let (terms, reserve) = (self.terms(), Reserve::new(space, needed)?);
+                let download =
+                    Download::new(*state, terms, reserve, &mut self.disk, &mut self.tally);
                 return Ok(Phase::Downloading(Box::new(download)));
             }
         }
         Ok(Phase::Surveying(state))
-    }
-
-    /// A RAM disk or a network share may report no size at all, which says nothing about room.
-    fn check_space(&self, tree: &Tree, survey: &Survey) -> Result<()> {
-        let needed = tree.wanted_bytes().saturating_sub(survey.reusable_bytes);
-        match tree.traits.space {
-            Some(space)
-                if space.total > 0 && space.free < needed && !self.config.ignore_free_space =>
-            {
-                let (needed, free) = (needed.div_ceil(1_000_000), space.free / 1_000_000);
-                let message = format!(
-                    "The receiver's disk is too full: {needed} MB is needed and {free} MB is free. \
-                     Make room, or receive with --ignore-free-space to try anyway."
-                );
-                Err(Failure::new(FailureCode::DiskFull, message))
-            }
-            _ => Ok(()),
-        }
     }
 
     fn download(
@@ -214,14 +216,14 @@ impl Service for Receiver {
             (_, ReceiverInput::Decline) => {
                 return Err(Failure::new(FailureCode::Declined, "The offer was declined."));
             }
-            (Phase::Offered(manifest), ReceiverInput::Open { traits }) => {
-                let tree = Tree::new(manifest, traits, &mut self.tally)?;
-                let survey = Survey::new(&tree);
+            (Phase::Offered(manifest, provenance), ReceiverInput::Open { traits }) => {
+                let tree = Tree::new(manifest, traits, self.config.outside_links, &mut self.tally)?;
+                let survey = Survey::new(&tree, *provenance);
                 self.survey(Box::new((tree, survey)))?
             }
             (Phase::Surveying(mut state), ReceiverInput::Accept { acceptance }) => {
                 let (tree, survey) = &mut *state;
-                survey.accept(&acceptance, tree, &mut self.tally)?;
+                survey.accept(&acceptance, tree, &mut self.disk, &mut self.tally)?;
                 self.survey(state)?
             }
             (Phase::Surveying(mut state), ReceiverInput::Store { reply }) => {

@@ -1,7 +1,7 @@
-//! The four things that a receiver asks of the place where files are saved.
+//! The few things that a receiver asks of the place where files are saved.
 //!
 //! Paths are relative to that place, with `/` between names, and have been checked. `Inspect`,
-//! `Read` and `Write` are carried out in the order given. There is one `Apply` at a time, and it
+//! `Read`, `Write` and `Space` are carried out in the order given. There is one `Apply` at a time, and it
 //! may run alongside them. A host that cannot write or apply aborts the connection.
 
 use serde::{Deserialize, Serialize};
@@ -75,6 +75,8 @@ pub enum StoreRequest {
         #[cfg_attr(feature = "typescript", tsify(type = "Uint8Array"))]
         data: Vec<u8>,
     },
+    /// Says how much room there is now. Asked only of a store whose traits give its space.
+    Space,
     /// Carries out the steps in order.
     Apply {
         steps: Vec<StoreStep>,
@@ -92,10 +94,33 @@ pub enum StoreReply {
         result: ReadResult,
     },
     Written,
-    /// `taken` holds the position of each `Rename` that was not done because its name exists.
-    Applied {
-        taken: Vec<u32>,
+    Space {
+        #[serde(default)]
+        space: Option<StoreSpace>,
     },
+    Applied {
+        undone: Vec<UndoneStep>,
+    },
+}
+
+/// A `Claim`, `MakeFolder` or `Rename` that its name stood in the way of. Later steps go ahead.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
+#[serde(rename_all = "camelCase")]
+pub struct UndoneStep {
+    /// Among the steps, from 0.
+    pub position: u32,
+    pub cause: NameObstacle,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
+#[serde(rename_all = "camelCase")]
+pub enum NameObstacle {
+    /// Something else has the name.
+    Taken,
+    /// The disk cannot hold the name.
+    Refused,
 }
 
 #[derive(Clone, Debug, PartialEq, Deserialize)]
@@ -141,11 +166,16 @@ pub struct WritePiece {
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 #[serde(tag = "type", rename_all = "camelCase", rename_all_fields = "camelCase")]
 pub enum StoreStep {
-    /// Makes the folder for unfinished files, and fails if another transfer is using it.
+    /// Takes a folder for unfinished files, which only its owner may enter, and lets go of any
+    /// other. It is `Taken` if another transfer is using it.
     Claim {
         path: String,
+        /// Makes it, and it is `Taken` if it exists. If not set, it is `Taken` unless it exists.
+        fresh: bool,
+        /// Nothing in it can resume, so the host removes it if the transfer fails.
+        disposable: bool,
     },
-    /// Its parent exists. So may the folder itself, but not as a link.
+    /// Its parent exists. It is `Taken` if anything has the name.
     MakeFolder {
         path: String,
         mode: Option<u32>,
@@ -158,17 +188,20 @@ pub enum StoreStep {
     Flush {
         paths: Vec<String>,
     },
+    /// It is `Taken` if anything has the name, other than the version that it `replaces`.
     Rename {
         from: String,
         to: String,
-        replace: bool,
+        replaces: Option<FileStamp>,
     },
     SetAttributes {
         path: String,
         modified: Option<i64>,
         mode: Option<u32>,
+        /// Any other version is left as it is.
+        only_if: Option<FileStamp>,
     },
-    /// Removes a file, a link or an empty folder. Anything else, or nothing, is left as it is.
+    /// Removes a file or link in the claimed folder, if it is there.
     Remove {
         path: String,
     },

@@ -2,13 +2,16 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use skybridge_base::text::excerpt;
 use skybridge_base::{Failure, FailureCode, Result};
 
+use super::journal::Made;
+use super::staging::Staging;
 use crate::manifest::Manifest;
-use crate::names::{self, STAGING_PREFIX};
+use crate::names;
 use crate::tally::Tally;
-use crate::wire::Kind;
-use crate::{NoticeKind, StoreLayout, StoreTraits};
+use crate::wire::{Kind, Verdict};
+use crate::{FileStamp, NoticeKind, StoreLayout, StoreTraits};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fate {
@@ -33,19 +36,30 @@ pub struct Tree {
     pub manifest: Manifest,
     pub traits: StoreTraits,
     pub held: BTreeMap<u32, Held>,
-    /// Entries that take the place of something that was the user's.
-    pub adopted: BTreeSet<u32>,
+    /// The version of each file that is to be replaced or compared, as the survey found it.
+    pub existing: BTreeMap<u32, FileStamp>,
     /// Files that an earlier run began, and gave the mode that they had then.
     pub restaged: BTreeSet<u32>,
-    pub staging: String,
+    /// Of those, the ones that it filed under their final path, as version 1 did.
+    pub old_partials: BTreeMap<u32, String>,
+    pub staging: Staging,
     fates: Vec<Fate>,
     renamed: BTreeMap<u32, String>,
+    /// Those of `renamed` that the store's rules called for, whatever it holds.
+    fitted: BTreeMap<u32, String>,
+    /// How many spellings of a name the disk has refused.
+    refusals: BTreeMap<u32, usize>,
     /// For each name in use (by folder and key), the last number given to a namesake.
     used: BTreeMap<u64, u32>,
 }
 
 impl Tree {
-    pub fn new(manifest: Manifest, traits: StoreTraits, tally: &mut Tally) -> Result<Self> {
+    pub fn new(
+        manifest: Manifest,
+        traits: StoreTraits,
+        outside_links: bool,
+        tally: &mut Tally,
+    ) -> Result<Self> {
         let is_one_file = manifest.len() == 1 && manifest[0].has_contents();
         if traits.layout == StoreLayout::Single && !is_one_file {
             let message = "The offer holds a folder or several files, and the receiver has room for \
@@ -53,38 +67,47 @@ impl Tree {
             return Err(Failure::new(FailureCode::Usage, message));
         }
         let mut tree = Self {
-            staging: staging_name(&manifest),
+            staging: Staging::first(&manifest),
             fates: vec![Fate::Create; manifest.len() as usize],
             manifest,
             traits,
             held: BTreeMap::new(),
-            adopted: BTreeSet::new(),
+            existing: BTreeMap::new(),
+            old_partials: BTreeMap::new(),
+            fitted: BTreeMap::new(),
+            refusals: BTreeMap::new(),
             restaged: BTreeSet::new(),
             renamed: BTreeMap::new(),
             used: BTreeMap::new(),
         };
-        tree.pass_over(tally);
+        tree.pass_over(outside_links, tally);
         tree.fit_names(tally);
+        tree.fitted = tree.renamed.clone();
         Ok(tree)
     }
 
-    fn pass_over(&mut self, tally: &mut Tally) {
+    fn pass_over(&mut self, outside_links: bool, tally: &mut Tally) {
         for index in 0..self.manifest.len() {
-            let entry = &self.manifest[index];
-            let (kind, reason) = match entry.kind {
-                Kind::LeftOut => (NoticeKind::LeftOut, entry.note()),
-                Kind::Skipped => (NoticeKind::Skipped, entry.note()),
-                Kind::Link if !self.manifest.allows_link(entry.parent, entry.note()) => {
-                    (NoticeKind::Skipped, names::LINK_LEADS_OUT)
+            let (entry, path) = (&self.manifest[index], || self.manifest.path(index));
+            let is_possible =
+                entry.parent.is_some() && !entry.note().is_empty() && !entry.note().contains('\0');
+            match entry.kind {
+                Kind::LeftOut => tally.note_lazily(NoticeKind::LeftOut, path, entry.note()),
+                Kind::Skipped => tally.note_lazily(NoticeKind::Skipped, path, entry.note()),
+                Kind::Link if !outside_links && self.leads_out(index) => {
+                    tally.note_lazily(NoticeKind::LeftOut, path, names::LINK_LEADS_OUT);
                 }
-                Kind::Link if !self.traits.links => {
-                    (NoticeKind::Skipped, "a link, which cannot be saved here")
+                Kind::Link if !self.traits.links || !is_possible => {
+                    tally.remark(Verdict::LeftOut, path, "a link, which the receiver cannot save");
                 }
                 _ => continue,
-            };
-            tally.note_lazily(kind, || self.manifest.path(index), reason);
+            }
             self.set_fate(index, Fate::Pass);
         }
+    }
+
+    fn leads_out(&self, link: u32) -> bool {
+        !self.manifest.allows_link(self.manifest[link].parent, self.manifest[link].note())
     }
 
     /// Names that fit as they are come first, so that a renamed file never displaces one.
@@ -98,13 +121,37 @@ impl Tree {
             }
         }
         for (index, name) in misfits {
-            if self.reserve(index, &name) {
-                self.renamed.insert(index, name);
-            } else {
-                self.renumber(index);
-            }
-            self.note_name(index, tally);
+            self.rename(index, name);
+            tally.note_lazily(NoticeKind::Renamed, || self.manifest.path(index), self.name(index));
         }
+    }
+
+    fn rename(&mut self, index: u32, name: String) {
+        if self.reserve(index, &name) {
+            self.renamed.insert(index, name);
+        } else {
+            self.renumber(index);
+        }
+    }
+
+    fn spelling(&self, index: u32) -> Option<String> {
+        let (name, rules) = (&self.manifest[index].name, self.traits.names);
+        match self.refusals.get(&index) {
+            None => Some(names::fit(name, rules)),
+            Some(&refusals) => names::spellings(name, rules).into_iter().nth(refusals),
+        }
+    }
+
+    /// Gives the entry a plainer name than the one that the disk refused.
+    pub fn respell(&mut self, index: u32) -> Result<()> {
+        *self.refusals.entry(index).or_default() += 1;
+        let name = self.spelling(index).ok_or_else(|| {
+            let path = excerpt(&self.manifest.path(index), 200);
+            let message = format!("The receiver's disk refuses {path}, under any name.");
+            Failure::new(FailureCode::Storage, message)
+        })?;
+        self.rename(index, name);
+        Ok(())
     }
 
     fn slot(&self, index: u32, name: &str) -> u64 {
@@ -124,7 +171,7 @@ impl Tree {
     /// Gives the entry the next numbered name that none of its siblings has.
     pub fn renumber(&mut self, index: u32) {
         let is_folder = self.manifest[index].kind == Kind::Folder;
-        let base = names::fit(&self.manifest[index].name, self.traits.names);
+        let base = self.spelling(index).unwrap_or_else(|| "_".into());
         let slot = self.slot(index, &base);
         loop {
             let number = self.used.entry(slot).or_default();
@@ -137,8 +184,14 @@ impl Tree {
         }
     }
 
-    pub fn note_name(&self, index: u32, tally: &mut Tally) {
-        tally.note_lazily(NoticeKind::Renamed, || self.manifest.path(index), self.name(index));
+    /// Call once the entry is in place. A name that the rules changed was noted before consent.
+    pub fn note_final_name(&self, index: u32, tally: &mut Tally) {
+        let Some(name) = self.renamed.get(&index) else { return };
+        let path = self.manifest.path(index);
+        if self.fitted.get(&index) != Some(name) {
+            tally.note(NoticeKind::Renamed, &path, name);
+        }
+        tally.pass_on(Verdict::Renamed, &path, name);
     }
 
     pub fn fate(&self, index: u32) -> Fate {
@@ -174,37 +227,56 @@ impl Tree {
     }
 
     pub fn name(&self, index: u32) -> &str {
-        self.renamed.get(&index).map_or(&self.manifest[index].name, String::as_str)
+        self.name_among(&self.renamed, index)
     }
 
     pub fn path(&self, index: u32) -> String {
+        self.path_among(&self.renamed, index)
+    }
+
+    fn name_among<'a>(&'a self, renamed: &'a BTreeMap<u32, String>, index: u32) -> &'a str {
+        renamed.get(&index).map_or(&self.manifest[index].name, String::as_str)
+    }
+
+    fn path_among(&self, renamed: &BTreeMap<u32, String>, index: u32) -> String {
         let mut names: Vec<&str> =
-            self.manifest.lineage(Some(index)).map(|at| self.name(at)).collect();
+            self.manifest.lineage(Some(index)).map(|at| self.name_among(renamed, at)).collect();
         names.reverse();
         names.join("/")
     }
 
-    /// Where the file is written until it is whole.
+    /// Where the file is written until it is whole, whatever number its name is given.
     pub fn staged_path(&self, index: u32) -> String {
-        let path = self.path(index);
         if !self.is_folder_store() {
-            return path;
+            return self.path(index);
         }
-        format!("{}/{:.32}", self.staging, blake3::hash(path.as_bytes()).to_hex())
+        let old = self.old_partials.get(&index).cloned();
+        old.unwrap_or_else(|| self.staging.partial(&self.path_among(&self.fitted, index)))
     }
 
-    /// For when the staging folder turns out to be another transfer's.
-    pub fn take_next_staging(&mut self) {
-        let hash = blake3::hash(self.staging.as_bytes());
-        self.staging = format!("{STAGING_PREFIX}{:.16}", hash.to_hex());
+    /// The entry as the journal would record it.
+    pub fn made(&self, index: u32) -> Made {
+        let offered = &self.manifest[index];
+        let target = (offered.kind == Kind::Link).then(|| self.target(index));
+        Made { target, ..Made::new(offered.kind, offered.size, self.modified(index)) }
     }
 
-    pub fn journal_path(&self) -> String {
-        format!("{}/journal", self.staging)
+    /// A change to a file shows under each of its hard links, and must not pass for an edit.
+    pub fn allow_for_hard_links(&mut self) {
+        let key =
+            |it: &FileStamp| (it.size, [it.modified, it.revision].map(|it| it.map(f64::to_bits)));
+        let mut counts = BTreeMap::<_, u32>::new();
+        self.existing.values().for_each(|stamp| *counts.entry(key(stamp)).or_default() += 1);
+        for stamp in self.existing.values_mut().filter(|stamp| counts[&key(stamp)] > 1) {
+            stamp.revision = None;
+        }
     }
 
     /// The link's target, spelt as the names along it are spelt here.
     pub fn target(&self, index: u32) -> String {
+        if self.leads_out(index) {
+            return self.manifest[index].note().into();
+        }
         let fit = |step: &str| match step {
             "" | "." | ".." => step.to_owned(),
             name => names::fit(name, self.traits.names),
@@ -222,13 +294,4 @@ impl Tree {
         let owner = if entry.kind == Kind::Folder { 0o700 } else { 0o600 };
         entry.mode.filter(|_| self.traits.modes).map(|mode| u32::from(mode) & 0o777 | owner)
     }
-}
-
-/// The same top-level names lead to the same folder, whatever the code, and so to a resume.
-fn staging_name(manifest: &Manifest) -> String {
-    let mut hasher = blake3::Hasher::new();
-    for index in manifest.children(None) {
-        hasher.update(manifest[index].name.as_bytes()).update(b"/");
-    }
-    format!("{STAGING_PREFIX}{:.16}", hasher.finalize().to_hex())
 }

@@ -4,6 +4,7 @@ pub(crate) mod api;
 mod filter;
 mod listing;
 mod offering;
+mod origin;
 mod patterns;
 mod upload;
 
@@ -14,12 +15,17 @@ use skybridge_base::{Failure, Result, Service, Status, StreamId, Streams, Time};
 
 use self::listing::{Catalogue, Listing, Next};
 use self::offering::Offering;
+use self::origin::Origin;
 use self::upload::Upload;
 use crate::limits::{self, MAX_TOTAL_BYTES};
+use crate::manifest::Manifest;
+use crate::names::LINK_LEADS_OUT;
 use crate::pace::{ProgressPacer, earliest};
 use crate::tally::Tally;
-use crate::wire::{self, FromReceiver, FromSender, Outcome};
-use crate::{SenderConfig, SenderInput, SenderOutput, TransferProgress, manifest, unexpected};
+use crate::wire::{self, FromReceiver, FromSender, Kind, Outcome};
+use crate::{
+    NoticeKind, SenderConfig, SenderInput, SenderOutput, TransferProgress, manifest, unexpected,
+};
 
 #[derive(Debug)]
 enum Phase {
@@ -38,6 +44,9 @@ pub struct Sender {
     config: SenderConfig,
     phase: Phase,
     outputs: VecDeque<SenderOutput>,
+    origin: Origin,
+    /// What the user chose has been listed, though not yet what its folders hold.
+    has_top_level: bool,
     tally: Tally,
     progress: Option<TransferProgress>,
     pacer: ProgressPacer,
@@ -49,7 +58,14 @@ impl Sender {
         let start = match config.text.take() {
             Some(text) => limits::check_text(&text).map(|()| {
                 let ready = SenderOutput::Ready { offer: manifest::text_offer(&text) };
-                (Phase::Offering(Box::new(Offering::new(Catalogue::default(), Some(text)))), ready)
+                (
+                    Phase::Offering(Box::new(Offering::new(
+                        Catalogue::default(),
+                        Some(text),
+                        None,
+                    ))),
+                    ready,
+                )
             }),
             None => Listing::new(&config)
                 .map(|(listing, list)| (Phase::Listing(Box::new(listing)), list)),
@@ -61,6 +77,8 @@ impl Sender {
             config,
             phase,
             outputs: VecDeque::from([first]),
+            origin: Origin::default(),
+            has_top_level: false,
             tally: Tally::default(),
             progress: None,
             pacer: ProgressPacer::default(),
@@ -80,6 +98,9 @@ impl Sender {
                     ));
                 }
                 let catalogue = mem::take(&mut offering.catalogue);
+                if terms.outside_links != Some(true) {
+                    leave_out_links(&catalogue.manifest, &mut self.tally);
+                }
                 let upload = Upload::new(catalogue, &offering.exceptions, terms, &self.config);
                 self.phase = Phase::Uploading(Box::new(upload));
                 self.outputs.push_back(SenderOutput::Accepted);
@@ -98,6 +119,12 @@ impl Sender {
                 self.progress =
                     Some(TransferProgress { bytes, total, transferred_bytes: transferred, ..last });
             }
+            (Phase::Waiting, FromReceiver::Remarks(remarks)) => {
+                for remark in remarks {
+                    let Some(verdict) = remark.verdict else { continue };
+                    self.tally.take(verdict, &remark.path, &remark.detail);
+                }
+            }
             (Phase::Waiting, FromReceiver::Done(outcome)) => self.finish(outcome)?,
             _ => return Err(Failure::violation("a file transfer message out of turn")),
         }
@@ -106,7 +133,8 @@ impl Sender {
 
     fn finish(&mut self, outcome: Outcome) -> Result<()> {
         check_counts([outcome.bytes, outcome.transferred, outcome.wire_bytes])?;
-        self.tally.outcome = outcome;
+        let left_out = outcome.left_out.max(self.tally.outcome.left_out);
+        self.tally.outcome = Outcome { left_out, ..outcome };
         self.outputs
             .extend(self.progress.take().map(|progress| SenderOutput::Progress { progress }));
         self.outputs.push_back(SenderOutput::Done { summary: self.tally.summary() });
@@ -143,6 +171,15 @@ impl Sender {
     }
 }
 
+fn leave_out_links(manifest: &Manifest, tally: &mut Tally) {
+    for index in 0..manifest.len() {
+        let entry = &manifest[index];
+        if entry.kind == Kind::Link && !manifest.allows_link(entry.parent, entry.note()) {
+            tally.note_lazily(NoticeKind::LeftOut, || manifest.path(index), LINK_LEADS_OUT);
+        }
+    }
+}
+
 /// Keeps a peer's figures within what a JavaScript number holds.
 fn check_counts(counts: [u64; 3]) -> Result<()> {
     if counts.iter().any(|&count| count > MAX_TOTAL_BYTES << 2) {
@@ -156,6 +193,12 @@ impl Service for Sender {
     type Output = SenderOutput;
 
     fn handle(&mut self, _now: Time, input: SenderInput) -> Result<()> {
+        match &input {
+            SenderInput::Entries { entries } if !self.has_top_level => {
+                self.origin.consider(entries)
+            }
+            _ => self.has_top_level = true,
+        }
         match (&mut self.phase, input) {
             (Phase::Invalid(failure), _) => return Err(failure.clone()),
             (Phase::Listing(listing), input) => match listing.handle(input, &mut self.tally)? {
@@ -164,7 +207,11 @@ impl Service for Sender {
                 Next::Complete(catalogue) => {
                     self.outputs
                         .push_back(SenderOutput::Ready { offer: catalogue.manifest.offer() });
-                    self.phase = Phase::Offering(Box::new(Offering::new(catalogue, None)));
+                    self.phase = Phase::Offering(Box::new(Offering::new(
+                        catalogue,
+                        None,
+                        self.origin.digest(),
+                    )));
                 }
             },
             (Phase::Uploading(upload), SenderInput::Read { result }) => upload.answer(result)?,

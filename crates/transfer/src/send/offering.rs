@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use skybridge_base::{Failure, Result, StreamId, Streams};
 
 use super::listing::Catalogue;
-use crate::wire::{self, Exception, FromSender};
+use crate::wire::{self, Digest, Exception, FromSender};
 
 const PAGE_BYTES: usize = 64 * 1024;
 /// An entry's size on the wire besides its name and note, at most.
@@ -20,9 +20,9 @@ pub struct Offering {
 }
 
 impl Offering {
-    pub fn new(catalogue: Catalogue, text: Option<String>) -> Self {
+    pub fn new(catalogue: Catalogue, text: Option<String>, origin: Option<Digest>) -> Self {
         let entries = catalogue.manifest.len();
-        let header = Some(FromSender::Offer { version: wire::VERSION, entries, text });
+        let header = Some(FromSender::Offer { version: wire::VERSION, entries, text, origin });
         Self { catalogue, exceptions: BTreeMap::new(), header, next: 0 }
     }
 

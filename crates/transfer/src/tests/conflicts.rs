@@ -26,7 +26,7 @@ fn keeping_both_touches_nothing_that_exists() {
     assert_eq!([store.text("a.tar.gz"), store.text("d/differs")], ["old"; 2]);
     assert_eq!([store.text("a (1).tar.gz"), store.text("d (1)/differs")], ["new"; 2]);
     assert!(!store.nodes.contains_key("d/e"));
-    assert_eq!(received.noticed(NoticeKind::Renamed), ["a.tar.gz", "d"]);
+    assert_eq!(received.noticed(NoticeKind::Renamed), ["d", "a.tar.gz"]);
 }
 
 #[test]

@@ -25,7 +25,12 @@ pub fn offer(entries: Vec<Entry>, store: Memory) -> Pair {
     let mut pair = Pair { sender: None, ..Pair::new(Memory::default(), store) };
     say(
         &mut pair,
-        &FromSender::Offer { version: VERSION, entries: entries.len() as u32, text: None },
+        &FromSender::Offer {
+            version: VERSION,
+            entries: entries.len() as u32,
+            text: None,
+            origin: None,
+        },
     );
     say(&mut pair, &FromSender::Entries(entries));
     pair
@@ -108,7 +113,7 @@ fn the_receiver_judges_links_for_itself() {
     ];
     let mut pair = offer(entries, Memory::default());
     say(&mut pair, &FromSender::End);
-    assert_eq!(pair.run().unwrap().skipped, 2);
+    assert_eq!(pair.run().unwrap().left_out, 2);
     assert_eq!(pair.store.paths(), ["top", "top/d", "top/d (1)"]);
     assert_eq!(pair.store.tree()["top/d (1)"], &Body::Folder);
 }
@@ -116,7 +121,10 @@ fn the_receiver_judges_links_for_itself() {
 #[test]
 fn an_offer_past_a_limit_is_refused_at_once() {
     let mut pair = Pair { sender: None, ..Pair::new(Memory::default(), Memory::default()) };
-    say(&mut pair, &FromSender::Offer { version: VERSION, entries: u32::MAX, text: None });
+    say(
+        &mut pair,
+        &FromSender::Offer { version: VERSION, entries: u32::MAX, text: None, origin: None },
+    );
     assert_eq!(pair.run().unwrap_err().code, FailureCode::LimitExceeded);
 
     let huge = Entry { size: u64::MAX, ..entry(None, "a", Kind::File) };

@@ -39,6 +39,12 @@ pub struct Memory {
     pub closed: bool,
     /// Names that the disk takes for another when it is inspected.
     pub aliases: BTreeMap<String, String>,
+    /// What tells this disk's files from their namesakes elsewhere. A browser has nothing.
+    pub place: Option<&'static str>,
+    /// Picks the paths that the disk cannot hold.
+    pub refuses: Option<fn(&str) -> bool>,
+    /// Staging folders that another transfer is using.
+    pub busy: BTreeSet<String>,
     clock: u64,
     listed: Vec<String>,
     staging: Option<String>,
@@ -153,7 +159,7 @@ impl Memory {
                 target,
                 unallocated: false,
                 path: None,
-                identity: None,
+                identity: self.place.map(|place| format!("{place}:{path}")),
                 error: None,
             });
             self.listed.push(path);
@@ -220,12 +226,32 @@ impl Memory {
                 assert!(rest.is_empty());
                 StoreReply::Written
             }
+            StoreRequest::Space => {
+                let space = |room| StoreSpace { free: room as u64, total: 1 << 40 };
+                StoreReply::Space { space: self.room.map(space) }
+            }
             StoreRequest::Apply { steps } => {
-                let taken =
-                    (0..).zip(steps).filter_map(|(at, step)| (!self.apply(step)).then_some(at));
-                StoreReply::Applied { taken: taken.collect() }
+                let undone = (0..).zip(steps).filter_map(|(position, step)| {
+                    Some(UndoneStep { position, cause: self.apply(step).err()? })
+                });
+                StoreReply::Applied { undone: undone.collect() }
             }
         })
+    }
+
+    fn is_version(&self, path: &str, version: Option<FileStamp>) -> bool {
+        version
+            .zip(self.inspect(path))
+            .is_some_and(|(version, now)| version.still_holds(&now.stamp))
+    }
+
+    fn check_name(&self, path: &str, replaces: Option<FileStamp>) -> Result<(), NameObstacle> {
+        self.assert_in_real_folder(path);
+        if self.refuses.is_some_and(|refuses| refuses(path)) {
+            return Err(NameObstacle::Refused);
+        }
+        let is_free = !self.nodes.contains_key(path) || self.is_version(path, replaces);
+        if is_free { Ok(()) } else { Err(NameObstacle::Taken) }
     }
 
     fn assert_in_real_folder(&self, path: &str) {
@@ -270,16 +296,17 @@ impl Memory {
         Ok(())
     }
 
-    /// False if a name was taken.
-    pub fn apply(&mut self, step: StoreStep) -> bool {
+    fn apply(&mut self, step: StoreStep) -> Result<(), NameObstacle> {
         match step {
-            StoreStep::Claim { path } => {
+            StoreStep::Claim { path, fresh, .. } => {
+                if fresh == self.nodes.contains_key(&path) || self.busy.contains(&path) {
+                    return Err(NameObstacle::Taken);
+                }
                 self.put(&path, Body::Folder);
                 self.staging = Some(path);
             }
             StoreStep::MakeFolder { path, mode } => {
-                self.assert_in_real_folder(&path);
-                assert!(!self.nodes.contains_key(&path), "{path} exists");
+                self.check_name(&path, None)?;
                 self.put(&path, Body::Folder);
                 self.node(&path).mode = mode.unwrap_or(0o755);
             }
@@ -295,11 +322,8 @@ impl Memory {
                     .filter(|path| !path.is_empty())
                     .for_each(|path| self.node(path).flushed = true);
             }
-            StoreStep::Rename { to, replace: false, .. } if self.nodes.contains_key(&to) => {
-                return false;
-            }
-            StoreStep::Rename { from, to, .. } => {
-                self.assert_in_real_folder(&to);
+            StoreStep::Rename { from, to, replaces } => {
+                self.check_name(&to, replaces)?;
                 let node = self.nodes.remove(&from).unwrap();
                 assert!(
                     node.flushed && !self.open.contains(&from),
@@ -307,15 +331,17 @@ impl Memory {
                 );
                 assert_ne!(self.nodes.insert(to, node).map(|old| old.body), Some(Body::Folder));
             }
-            StoreStep::SetAttributes { path, modified, mode } => {
+            StoreStep::SetAttributes { path, only_if: version @ Some(_), .. }
+                if !self.is_version(&path, version) => {}
+            StoreStep::SetAttributes { path, modified, mode, .. } => {
                 let node = self.node(&path);
                 node.modified = modified.unwrap_or(node.modified);
                 node.mode = mode.unwrap_or(node.mode);
             }
-            StoreStep::Remove { path } if self.children(Some(&path)).is_empty() => {
-                drop(self.nodes.remove(&path))
+            StoreStep::Remove { path } => {
+                assert!(path.starts_with(self.staging.as_ref().unwrap()), "{path} has its name");
+                self.nodes.remove(&path);
             }
-            StoreStep::Remove { .. } => {}
             StoreStep::Close => {
                 assert!(self.open.is_empty());
                 if let Some(staging) = &self.staging {
@@ -324,6 +350,6 @@ impl Memory {
                 self.closed = true;
             }
         }
-        true
+        Ok(())
     }
 }

@@ -113,22 +113,24 @@ fn control_sequences_in_names_are_spelt_out() {
 }
 
 #[test]
-fn only_links_that_stay_inside_are_sent() {
+fn only_links_that_stay_inside_arrive() {
     let mut source = Memory::with_files(&[("d/e/file", "x")]);
     let kept =
         [("d/dangling", "nowhere"), ("d/loop", "loop"), ("d/e/up", ".."), ("d/to", "./e/file")];
-    let skipped =
+    let outside =
         [("d/absolute", "/etc"), ("d/chain", "e/up/.."), ("d/out", "../d"), ("d/win", "..\\x")];
-    for (path, target) in kept.into_iter().chain(skipped) {
+    for (path, target) in kept.into_iter().chain(outside) {
         source.put(path, Body::Link(target.into()));
     }
     source.put("d/x-fifo", Body::Pipe);
     let mut pair = transfer(source);
 
-    let skipped = ["d/absolute", "d/chain", "d/out", "d/win", "d/x-fifo"];
-    assert_eq!(pair.sent.noticed(NoticeKind::Skipped), skipped);
-    assert_eq!(pair.received.noticed(NoticeKind::Skipped), skipped);
-    pair.source.nodes.retain(|path, _| !skipped.contains(&path.as_str()));
+    let left_out = ["d/absolute", "d/chain", "d/out", "d/win"];
+    for report in [&pair.sent, &pair.received] {
+        assert_eq!(report.noticed(NoticeKind::LeftOut), left_out);
+        assert_eq!(report.noticed(NoticeKind::Skipped), ["d/x-fifo"]);
+    }
+    pair.source.nodes.retain(|path, _| !left_out.contains(&path.as_str()) && path != "d/x-fifo");
     assert_eq!(pair.store.tree(), pair.source.tree());
 }
 

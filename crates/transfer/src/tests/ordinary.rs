@@ -130,9 +130,9 @@ fn a_sequence_gets_one_file_after_another_and_only_what_it_can_hold() {
     source.put("d/link", Body::Link("a".into()));
     let mut pair = Pair::new(source, Memory::default());
     pair.traits = StoreTraits { layout: StoreLayout::Sequence, ..StoreTraits::default() };
-    assert_eq!(pair.run().unwrap().failure, None);
+    assert_eq!(pair.run().unwrap().failure.unwrap().code, FailureCode::Storage);
 
-    assert_eq!(pair.received.noticed(NoticeKind::Skipped), ["d/link"]);
+    assert_eq!(pair.sent.noticed(NoticeKind::LeftOut), ["d/link"]);
     pair.source.nodes.remove("d/link");
     assert_eq!(pair.store.tree(), pair.source.tree());
     assert_eq!((pair.store.flushes, pair.store.closed), (0, true));
@@ -156,7 +156,7 @@ fn too_little_room_is_refused_unless_the_figure_means_nothing_or_is_overridden()
     let run = |total, ignore_free_space| {
         let mut pair = Pair::new(Memory::with_files(&[("a", "four")]), Memory::default());
         pair.traits.space = Some(StoreSpace { free: 3, total });
-        pair.receiver = Receiver::new(ReceiverConfig { ignore_free_space, bytes_per_second: None });
+        pair.receiver = Receiver::new(ReceiverConfig { ignore_free_space, ..Default::default() });
         (pair.run().err().map(|failure| failure.code), pair.store.paths().len())
     };
     assert_eq!(run(100, false), (Some(FailureCode::DiskFull), 0));

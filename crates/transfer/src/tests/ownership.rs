@@ -1,8 +1,6 @@
-//! What a resume may replace or remove, and what it may not.
+//! What a resume may replace, and what it may not.
 
-use skybridge_base::FailureCode;
-
-use super::memory::{Body, Memory, noise};
+use super::memory::{Memory, noise};
 use super::pair::{FOLDER, Pair};
 use crate::*;
 
@@ -12,6 +10,7 @@ const SIZE: usize = 4 << 20;
 fn stopped(store: Memory, traits: StoreTraits, choice: ConflictChoice) -> Pair {
     let mut source = Memory::with_files(&[("d/a", "one"), ("d/b", "two"), ("d/e/c", "three")]);
     source.write_file("d/sub/z", noise(1, SIZE));
+    source.place = Some("here");
     let config = SenderConfig { bytes_per_second: Some(2 << 20), ..SenderConfig::default() };
     let mut pair = Pair { traits, choice: Some(choice), ..Pair::configured(source, store, config) };
     pair.run_until_written(SIZE / 2 + 1000);
@@ -24,44 +23,63 @@ fn stopped_plainly() -> Pair {
 }
 
 #[test]
-fn nothing_is_removed_through_a_link() {
-    let mut pair = stopped_plainly();
-    // What lay in the folder can still be seen through the link.
-    pair.store.put("d/e", Body::Link("/elsewhere".into()));
-    pair.source.nodes.retain(|path, _| !path.starts_with("d/e"));
+fn what_the_source_no_longer_has_stays() {
+    for choice in [ConflictChoice::KeepBoth, ConflictChoice::Skip, ConflictChoice::Overwrite] {
+        let mut pair = stopped(Memory::default(), FOLDER, choice);
+        pair.source.nodes.retain(|path, _| path == "d" || path.starts_with("d/sub"));
+        assert!(pair.run().unwrap().transferred_bytes <= SIZE as u64 / 2);
+        assert_eq!(pair.store.paths(), ["d", "d/a", "d/b", "d/e", "d/e/c", "d/sub", "d/sub/z"]);
+    }
+}
+
+#[test]
+fn a_file_that_is_edited_while_its_new_version_arrives_stays() {
+    let source = Memory::with_files(&[("a", "new"), ("same", "same")]);
+    let store = Memory::with_files(&[("a", "old"), ("same", "same")]);
+    let mut pair = Pair { choice: Some(ConflictChoice::Overwrite), ..Pair::new(source, store) };
+    pair.run_until(|pair| {
+        pair.received.progress.iter().any(|(_, it)| it.checked_bytes > 0)
+            || pair.store.paths().len() > 4
+    })
+    .unwrap();
+    // Neither its size nor its time gives it away.
+    let modified = pair.store.node("a").modified;
+    pair.store.write_file("a", "own");
+    pair.store.node("a").modified = modified;
+    pair.store.write_file("same", "mine");
+    let edited_at = pair.store.node("same").modified;
     pair.run().unwrap();
-    assert!(pair.plan.resumes);
-    assert_eq!(pair.store.text("d/e/c"), "three");
+    assert_eq!(["a", "a (1)", "same"].map(|path| pair.store.text(path)), ["own", "new", "mine"]);
+    assert_eq!(pair.store.node("same").modified, edited_at);
 }
 
 #[test]
-fn another_transfer_with_the_same_name_is_a_conflict_and_both_can_finish() {
-    let first = stopped_plainly();
-    let other = Memory::with_files(&[("d/x", "new"), ("d/a", "Bob")]);
-    let mut second = Pair::new(other, first.store);
-    second.run().unwrap();
-    assert_eq!((second.plan.resumes, second.plan.conflicts.len()), (false, 1));
-    let texts = ["d/a", "d/b", "d (1)/a"].map(|path| second.store.text(path));
-    assert_eq!(texts, ["one", "two", "Bob"]);
-
-    let mut first = Pair::new(first.source, second.store);
-    assert!(first.run().unwrap().transferred_bytes <= SIZE as u64 / 2);
-    assert!(first.plan.conflicts.is_empty());
+fn overwriting_on_a_resume_spares_what_the_user_has_edited() {
+    let mut pair = stopped(Memory::default(), FOLDER, ConflictChoice::Overwrite);
+    pair.store.write_file("d/a", "own");
+    ["d/a", "d/b"].iter().for_each(|path| pair.source.write_file(path, "new"));
+    pair.run().unwrap();
+    assert_eq!(["d/a", "d/a (1)", "d/b"].map(|path| pair.store.text(path)), ["own", "new", "new"]);
 }
 
 #[test]
-fn a_journal_that_grew_before_the_claim_is_not_written_over() {
+fn a_saved_file_keeps_the_mode_that_its_user_gave_it() {
     let mut pair = stopped_plainly();
-    pair.run_until(|pair| pair.plan.resumes).unwrap();
-    let journal = pair.store.nodes.keys().find(|path| path.ends_with("/journal")).unwrap().clone();
-    let Body::File(bytes) = &mut pair.store.node(&journal).body else { panic!("not a file") };
-    bytes.push(0);
-    let grown = Body::File(bytes.clone());
-    assert_eq!(pair.run().unwrap_err().code, FailureCode::Storage);
-    assert_eq!(pair.store.node(&journal).body, grown);
+    pair.store.node("d/a").mode = 0o600;
+    pair.run().unwrap();
+    assert_eq!(pair.store.node("d/a").mode, 0o600);
+}
 
-    let mut pair = pair.again();
-    assert!(pair.run().unwrap().transferred_bytes <= SIZE as u64 / 2);
+#[test]
+fn a_run_that_finishes_while_the_user_is_asked_is_not_written_over() {
+    let mut late = stopped_plainly();
+    late.run_until(|pair| pair.plan.resumes).unwrap();
+    let mut early = Pair::new(late.source.clone(), late.store.clone());
+    early.run().unwrap();
+    late.store.nodes = early.store.nodes;
+    late.run().unwrap();
+    assert_eq!(["d/a", "d (1)/a"].map(|path| late.store.text(path)), ["one"; 2]);
+    assert_eq!(late.store.paths().len(), 2 * late.source.paths().len());
 }
 
 #[test]
@@ -82,25 +100,6 @@ fn a_resumed_file_gets_the_mode_that_it_has_now() {
     pair.source.node("d/sub/z").mode = 0o700;
     pair.run().unwrap();
     assert_eq!(pair.store.node("d/sub/z").mode, 0o700);
-}
-
-#[test]
-fn a_merge_that_resumes_removes_only_what_it_created() {
-    let store = Memory::with_files(&[("d/a", "own")]);
-    let mut pair = stopped(store, FOLDER, ConflictChoice::Overwrite);
-    pair.source.nodes.retain(|path, _| !matches!(path.as_str(), "d/a" | "d/b"));
-    pair.run().unwrap();
-    assert_eq!(pair.store.paths(), ["d", "d/a", "d/e", "d/e/c", "d/sub", "d/sub/z"]);
-}
-
-#[test]
-fn an_unreadable_folder_spares_only_what_lies_in_it() {
-    let mut pair = stopped_plainly();
-    pair.source.nodes.remove("d/a");
-    pair.source.node("d/e").readable = false;
-    pair.run().unwrap();
-    assert_eq!(pair.received.noticed(NoticeKind::Removed), ["d/a"]);
-    assert_eq!(pair.store.text("d/e/c"), "three");
 }
 
 #[test]

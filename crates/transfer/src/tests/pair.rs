@@ -216,7 +216,7 @@ impl Pair {
 
     fn answer(&mut self, output: ReceiverOutput) -> Option<ReceiverInput> {
         match output {
-            ReceiverOutput::Offer { offer } => {
+            ReceiverOutput::Offer { offer, .. } => {
                 self.received.offer = Some(offer);
                 return Some(ReceiverInput::Open { traits: self.traits });
             }

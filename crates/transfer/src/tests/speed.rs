@@ -74,7 +74,7 @@ fn the_lower_rate_limit_holds_and_progress_comes_five_times_a_second() {
     let config = SenderConfig { bytes_per_second: Some(1_000_000), ..SenderConfig::default() };
     let mut pair = Pair::configured(one_file(noise(1, 500_000)), Memory::default(), config);
     pair.receiver =
-        Receiver::new(ReceiverConfig { bytes_per_second: Some(100_000), ignore_free_space: false });
+        Receiver::new(ReceiverConfig { bytes_per_second: Some(100_000), ..Default::default() });
     let start = pair.wire.now;
     pair.run().unwrap();
 

@@ -50,7 +50,7 @@ fn a_sender_speaks_version_1() {
         abandon: Some("x".into()),
     };
     let messages = [
-        FromSender::Offer { version: 1, entries: 2, text: Some("hi".into()) },
+        FromSender::Offer { version: 1, entries: 2, text: Some("hi".into()), origin: None },
         FromSender::Entries(vec![entry]),
         FromSender::Block { segments: vec![segment], zstd: true },
         FromSender::End,
@@ -76,6 +76,7 @@ fn a_receiver_speaks_version_1() {
             zstd: true,
             exact_sizes: false,
             bytes_per_second: Some(2),
+            outside_links: None,
         }),
         FromReceiver::Proofs(vec![Proof { entry: 1, digest: Some([7; 32].into()) }]),
         FromReceiver::Progress { bytes: 1, total: Some(2), transferred: 3 },
@@ -85,11 +86,24 @@ fn a_receiver_speaks_version_1() {
 }
 
 #[test]
+fn what_was_added_since_follows_the_fields_and_messages_of_version_1() {
+    let origin = Some([7; 32].into());
+    let offer = FromSender::Offer { version: 1, entries: 2, text: None, origin };
+    assert_fixtures(&[offer], &[&format!("818200840102f65820{}", "07".repeat(32))]);
+    let remark = Remark { verdict: Some(Verdict::Renamed), path: "a".into(), detail: "b".into() };
+    let terms = Terms { version: 1, outside_links: Some(true), ..Terms::default() };
+    assert_fixtures(
+        &[FromReceiver::Remarks(vec![remark]), FromReceiver::Accept(terms)],
+        &["8182058181830061616162", "818201818501f4f4f6f5"],
+    );
+}
+
+#[test]
 fn a_later_versions_messages_and_fields_are_passed_over() {
     let read = |bytes| decode::<FromSender>(&hex::decode(bytes).unwrap()).unwrap();
     assert_eq!(read("8182178101"), None);
     assert_eq!(
-        read("818200840201f66178"),
-        Some(FromSender::Offer { version: 2, entries: 1, text: None })
+        read("818200850201f6f66178"),
+        Some(FromSender::Offer { version: 2, entries: 1, text: None, origin: None })
     );
 }

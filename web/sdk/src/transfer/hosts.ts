@@ -34,8 +34,10 @@ export interface FileStore {
   read?(ranges: core.StoreRange[]): MaybePromise<core.ReadResult>;
   /** `data` holds the pieces end to end, and is the store's to keep. */
   write(pieces: core.WritePiece[], data: Uint8Array): MaybePromise<void>;
-  /** Gives the position of each rename that was not done because its name exists. */
-  apply(steps: core.StoreStep[]): MaybePromise<number[]>;
+  /** Needed if `traits` has `space`. */
+  space?(): MaybePromise<core.StoreSpace | undefined>;
+  /** Gives the steps that were not done because of their names. */
+  apply(steps: core.StoreStep[]): MaybePromise<core.UndoneStep[]>;
   /** The transfer has failed. A folder, whose calls have all ended, keeps what can be resumed. */
   abandon?(): MaybePromise<void>;
 }

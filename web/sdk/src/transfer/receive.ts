@@ -8,7 +8,11 @@ export interface ReceiveOptions extends TransferHooks {
   config?: core.ReceiverConfig;
   onOffer?(offer: core.Offer): void;
   /** Where the offer would be saved, or `undefined` to decline. Not called for a text. */
-  open(offer: core.Offer, ended: AbortSignal): MaybePromise<FileStore | undefined>;
+  open(
+    offer: core.Offer,
+    ended: AbortSignal,
+    provenance: core.Provenance,
+  ): MaybePromise<FileStore | undefined>;
   /** The user's answer, or `undefined` to decline. Nothing is written before it. */
   decide(
     offer: core.Offer,
@@ -37,10 +41,10 @@ export async function receive(
   let store: FileStore | undefined;
   const outcome = new Outcome(options);
 
-  async function open(): Promise<void> {
+  async function open(provenance: core.Provenance): Promise<void> {
     options.onOffer?.(offer);
     if (offer.kind === "text") return feed({ type: "open", traits: {} });
-    store = await options.open(offer, ended.signal);
+    store = await options.open(offer, ended.signal, provenance);
     if (ended.signal.aborted) return store?.abandon?.();
     feed(store ? { type: "open", traits: store.traits } : { type: "decline" });
   }
@@ -54,7 +58,7 @@ export async function receive(
     switch (output.type) {
       case "offer":
         offer = output.offer;
-        return user.add(open);
+        return user.add(() => open(output.provenance));
       case "plan":
         return user.add(() => decide(output.plan));
       case "store":
@@ -89,8 +93,9 @@ async function carryOut(request: core.StoreRequest, store?: FileStore): Promise<
     return { type: "written" };
   }
   if (request.type === "apply" && store) {
-    return { type: "applied", taken: await store.apply(request.steps) };
+    return { type: "applied", undone: await store.apply(request.steps) };
   }
+  if (request.type === "space") return { type: "space", space: await store?.space?.() };
   if (request.type === "inspect" && store?.inspect) {
     return { type: "inspected", found: await store.inspect(request.paths) };
   }

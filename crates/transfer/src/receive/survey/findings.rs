@@ -1,13 +1,13 @@
 //! What follows from each thing that a survey finds.
 
-use skybridge_base::{Failure, FailureCode, Result};
+use skybridge_base::Result;
 
-use super::{Probe, Survey, roots};
-use crate::receive::disk::Disk;
+use super::{Consent, Probe, Survey};
+use crate::receive::journal::History;
 use crate::receive::tree::{Fate, Held, Tree};
 use crate::tally::Tally;
-use crate::wire::Kind;
-use crate::{ConflictChoice, FileKind, NoticeKind, StoredEntry, names};
+use crate::wire::{Kind, Verdict};
+use crate::{ConflictChoice, FileKind, StoredEntry, names};
 
 impl Survey {
     pub(super) fn learn(
@@ -15,126 +15,106 @@ impl Survey {
         probe: Probe,
         found: Option<StoredEntry>,
         tree: &mut Tree,
-        disk: &mut Disk,
         tally: &mut Tally,
     ) -> Result<()> {
         match (probe, found) {
-            (Probe::Staging, Some(found)) if found.kind != FileKind::Folder => {
-                let message =
-                    format!("{} is in the way of unfinished files. Remove it.", tree.staging);
-                return Err(Failure::new(FailureCode::Storage, message));
-            }
-            (Probe::Staging, found) => {
-                self.resumes = found.is_some();
-                if self.resumes {
-                    self.read_journal(0, tree, disk);
-                }
-                self.waiting.extend(roots(tree).into_iter().map(Probe::Conflict));
-            }
-            (Probe::Journal, found) => self.journal_size = found.map(|found| found.stamp.size),
             (Probe::Conflict(entry), Some(found))
-                if !self.history.made(tree.name(entry), &found)
-                    && !self.history.may_have_made(tree.name(entry), &found) =>
+                if self.outdated.contains(&entry) || !self.was_saved(tree.name(entry), &found) =>
             {
                 let is_folder = tree.manifest[entry].kind == Kind::Folder;
                 self.conflicts.insert(entry, is_folder && found.kind == FileKind::Folder);
             }
-            (Probe::Place { entry, is_numbered, .. }, None) => {
-                settle(entry, Fate::Create, is_numbered, tree, tally);
+            (Probe::Begun(_), Some(_)) => self.resumes = true,
+            (Probe::Place(entry, _), None)
+                if self.history().is_some_and(|it| it.was_refused(&tree.path(entry))) =>
+            {
+                tree.respell(entry)?;
+                self.waiting.push_back(Probe::Place(entry, Consent::default()));
             }
-            (Probe::Place { entry, choice, is_numbered }, Some(found)) => {
-                if let Some(fate) = self.meet(entry, choice, &found, tree) {
-                    settle(entry, fate, is_numbered, tree, tally);
-                } else {
+            (Probe::Place(entry, consent), Some(found)) => {
+                let Some(fate) = self.meet(entry, consent, &found, tree) else {
                     tree.renumber(entry);
-                    let choice = ConflictChoice::KeepBoth;
-                    self.waiting.push_back(Probe::Place { entry, choice, is_numbered: true });
+                    self.waiting.push_back(Probe::Place(entry, Consent::default()));
+                    return Ok(());
+                };
+                tree.set_fate(entry, fate);
+                if fate == Fate::Pass {
+                    tally.remark(Verdict::Skipped, || tree.path(entry), "it exists already");
                 }
             }
-            (Probe::Partial(entry), Some(StoredEntry { kind: FileKind::File, stamp, .. })) => {
-                tree.restaged.insert(entry);
+            (
+                Probe::Partial(entry, path),
+                Some(StoredEntry { kind: FileKind::File, stamp, .. }),
+            ) if tree.restaged.insert(entry) => {
+                if path != tree.staged_path(entry) {
+                    tree.old_partials.insert(entry, path);
+                }
                 let held = Held { length: stamp.size, is_staged: true };
                 let is_usable = (1..=tree.manifest[entry].size).contains(&stamp.size);
                 if is_usable && tree.held.insert(entry, held).is_none() {
                     self.reusable_bytes += stamp.size;
                 }
             }
-            (Probe::Leftover(path), Some(found)) if self.is_removable(&path, &found) => {
-                // A folder goes unreported, as it stays if the user has put something in it.
-                if found.kind == FileKind::Folder {
-                    self.real_folders.insert(path.clone());
-                } else {
-                    tally.note(NoticeKind::Removed, &path, "the sender no longer has it");
-                }
-                self.obsolete.push(path);
-            }
             _ => {}
         }
         Ok(())
     }
 
-    /// What becomes of an entry whose name exists. `None` if it must take another name.
+    fn history(&self) -> Option<&History> {
+        self.earlier.as_ref().map(|earlier| &earlier.history)
+    }
+
+    /// Whether an earlier run put it there, and nothing shows that it has been edited since.
+    fn was_saved(&self, path: &str, found: &StoredEntry) -> bool {
+        self.history().is_some_and(|it| it.made(path, found) || it.may_have_made(path, found))
+    }
+
+    /// What becomes of an entry whose name exists. `None` if it must take another name. What has a
+    /// name is the receiver's, even if an earlier run saved it, so only `consent` replaces it.
     fn meet(
         &mut self,
         entry: u32,
-        choice: ConflictChoice,
+        Consent { choice, spares_edits }: Consent,
         found: &StoredEntry,
         tree: &mut Tree,
     ) -> Option<Fate> {
-        let path = tree.path(entry);
-        let is_ours = self.history.made(&path, found);
-        let offered = &tree.manifest[entry];
+        let (path, offered) = (tree.path(entry), tree.made(entry));
+        let was_saved = self.was_saved(&path, found);
+        let overwrites = choice == ConflictChoice::Overwrite && (was_saved || !spares_edits);
+        let is_skipped = choice == ConflictChoice::Skip
+            && (!was_saved || self.history().is_some_and(|it| it.is_outdated(&path, &offered)));
         let length = found.stamp.size;
         let is_same_size =
             offered.kind == Kind::File && found.kind == FileKind::File && length == offered.size;
-        let fate = match (offered.kind == Kind::Folder, found.kind) {
-            (true, FileKind::Folder) if is_ours || choice != ConflictChoice::KeepBoth => {
-                let place = |entry| Probe::Place { entry, choice, is_numbered: false };
+        let fate = match (offered.kind, found.kind) {
+            (Kind::Folder, FileKind::Folder) if was_saved || choice != ConflictChoice::KeepBoth => {
+                let consent = Consent { choice, spares_edits: spares_edits || was_saved };
                 let children = tree.manifest.children(Some(entry));
-                self.waiting
-                    .extend(children.filter(|&child| tree.fate(child) != Fate::Pass).map(place));
-                self.real_folders.insert(path.clone());
-                if is_ours { Fate::Replace } else { Fate::Keep }
+                let wanted = children.filter(|&child| tree.fate(child) != Fate::Pass);
+                self.waiting.extend(wanted.map(|child| Probe::Place(child, consent)));
+                return Some(if was_saved { Fate::Replace } else { Fate::Keep });
             }
-            (false, FileKind::File | FileKind::Link)
-                if is_ours || choice == ConflictChoice::Overwrite =>
+            (Kind::Link, FileKind::Link)
+                if (was_saved || overwrites) && found.target == offered.target =>
             {
-                if !self.replaced.insert(identity(&path, found)) {
-                    return None;
-                }
-                if !self.history.created(&path, found) {
-                    tree.adopted.insert(entry);
-                }
-                let is_same_link =
-                    offered.kind == Kind::Link && found.target == Some(tree.target(entry));
-                if is_same_link { Fate::Keep } else { Fate::Replace }
+                return Some(Fate::Keep);
+            }
+            _ if is_skipped => return Some(Fate::Pass),
+            (Kind::File | Kind::Stream | Kind::Link, FileKind::File | FileKind::Link)
+                if overwrites || (was_saved && is_same_size && length == 0) =>
+            {
+                self.replaced.insert(identity(&path, found)).then_some(Fate::Replace)?
             }
             // It stays if it proves identical. If not, the newcomer finds the name taken.
-            _ if is_same_size && self.history.may_have_made(&path, found) => {
-                if length == 0 {
-                    Fate::Replace
-                } else {
-                    Fate::Create
-                }
-            }
-            // An earlier run left a file where a folder is now offered, or the reverse. It stays
-            // in the history, and so is removed as a leftover.
-            _ if self.is_removable(&path, found) => return Some(Fate::Create),
-            _ if choice == ConflictChoice::Skip => return Some(Fate::Pass),
+            _ if was_saved && is_same_size => Fate::Create,
             _ => return None,
         };
+        tree.existing.insert(entry, found.stamp);
         if is_same_size && length > 0 {
             tree.held.insert(entry, Held { length, is_staged: false });
             self.reusable_bytes += length;
         }
-        self.history.forget(&path);
         Some(fate)
-    }
-
-    fn is_removable(&self, path: &str, found: &StoredEntry) -> bool {
-        path.rsplit_once('/').is_some_and(|(folder, _)| self.real_folders.contains(folder))
-            && self.history.created(path, found)
-            && !self.replaced.contains(&identity(path, found))
     }
 }
 
@@ -146,13 +126,4 @@ fn identity(path: &str, StoredEntry { stamp, .. }: &StoredEntry) -> [u8; 32] {
         hasher.update(&time.unwrap_or_default().to_le_bytes());
     }
     hasher.update(names::folded(path).as_bytes()).finalize().into()
-}
-
-fn settle(entry: u32, fate: Fate, is_numbered: bool, tree: &mut Tree, tally: &mut Tally) {
-    tree.set_fate(entry, fate);
-    if fate == Fate::Pass {
-        tally.note_lazily(NoticeKind::Skipped, || tree.path(entry), "it exists already");
-    } else if is_numbered {
-        tree.note_name(entry, tally);
-    }
 }

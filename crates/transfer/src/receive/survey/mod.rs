@@ -2,7 +2,7 @@
 //! make the plan, and after consent at everything that the transfer would touch.
 
 mod findings;
-mod likeness;
+mod search;
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::mem;
@@ -10,44 +10,49 @@ use std::mem;
 use skybridge_base::Result;
 use skybridge_base::text::inert;
 
+pub use self::search::Earlier;
+use self::search::Search;
 use super::disk::Disk;
-use super::journal::History;
 use super::tree::{Fate, Tree};
 use crate::tally::Tally;
-use crate::wire::Kind;
+use crate::wire::{Kind, Verdict};
 use crate::{
-    Acceptance, ConflictChoice, NameConflict, ReceivePlan, StoreLayout, StoreRange, StoreReply,
+    Acceptance, ConflictChoice, NameConflict, Provenance, ReceivePlan, StoreLayout, StoreReply,
     StoreRequest, names, unexpected,
 };
 
 const PROBES_PER_REQUEST: usize = 1024;
-const JOURNAL_READ_BYTES: u32 = 1 << 20;
 /// A path up to this long is taken to fit in any store.
 const SHORT_PATH_BYTES: usize = 128;
 
 /// Why a path is inspected.
 #[derive(Debug)]
 enum Probe {
-    Staging,
-    Journal,
     Conflict(u32),
-    /// `is_numbered` once the entry has given way to something that exists.
-    Place {
-        entry: u32,
-        choice: ConflictChoice,
-        is_numbered: bool,
-    },
-    Partial(u32),
-    /// Made by an earlier run, and not in this offer.
-    Leftover(String),
+    /// Whether a top-level file has a beginning in a staging folder that says nothing else.
+    Begun(u32),
+    Place(u32, Consent),
+    Partial(u32, String),
     /// A store that cannot hold this path fails to look at it, before any data has moved.
     Longest(u32),
 }
 
+/// What may become of whatever has an entry's name.
+#[derive(Clone, Copy, Debug, Default)]
+struct Consent {
+    choice: ConflictChoice,
+    /// In a folder that an earlier run made, the choice is about that run's files only.
+    spares_edits: bool,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Stage {
+    Searching,
     Planning,
     Deciding,
+    /// The earlier run's staging folder is claimed, and then read again, as it may have changed.
+    Claiming,
+    Rereading,
     Placing,
     Resuming,
 }
@@ -61,21 +66,18 @@ pub enum Step {
 
 #[derive(Debug)]
 pub struct Survey {
-    pub history: History,
-    /// Before it was read, which was without a claim.
-    pub journal_size: Option<u64>,
-    /// Leftovers of earlier runs, each after the folder that holds it.
-    pub obsolete: Vec<String>,
+    pub provenance: Provenance,
+    /// Claimed by the time that the survey is complete.
+    pub earlier: Option<Earlier>,
     /// Bytes on the disk that this transfer reuses or frees.
     pub reusable_bytes: u64,
     stage: Stage,
+    search: Search,
     waiting: VecDeque<Probe>,
     asked: Vec<Probe>,
-    /// How much of the journal has been read, while that goes on.
-    journal_offset: Option<u64>,
     resumes: bool,
-    /// The folders that leftovers are removed from. No link leads to any of them.
-    real_folders: BTreeSet<String>,
+    /// The top-level entries in which an earlier run saved something that has changed since.
+    outdated: BTreeSet<u32>,
     /// What is to be replaced, as a disk that ignores case would know it.
     replaced: BTreeSet<[u8; 32]>,
     /// By entry, whether both are folders.
@@ -83,19 +85,17 @@ pub struct Survey {
 }
 
 impl Survey {
-    pub fn new(tree: &Tree) -> Self {
-        let first = [Probe::Staging, Probe::Journal];
+    pub fn new(tree: &Tree, provenance: Provenance) -> Self {
         Self {
-            history: History::default(),
-            journal_size: None,
-            obsolete: Vec::new(),
+            provenance,
+            earlier: None,
             reusable_bytes: 0,
-            stage: Stage::Planning,
-            waiting: if tree.is_folder_store() { first.into() } else { VecDeque::new() },
+            stage: if tree.is_folder_store() { Stage::Searching } else { Stage::Planning },
+            search: Search::series(tree.staging.clone()),
+            waiting: VecDeque::new(),
             asked: Vec::new(),
-            journal_offset: None,
             resumes: false,
-            real_folders: BTreeSet::new(),
+            outdated: BTreeSet::new(),
             replaced: BTreeSet::new(),
             conflicts: BTreeMap::new(),
         }
@@ -105,52 +105,82 @@ impl Survey {
         &mut self,
         acceptance: &Acceptance,
         tree: &mut Tree,
+        disk: &mut Disk,
         tally: &mut Tally,
     ) -> Result<()> {
         if self.stage != Stage::Deciding {
             return Err(unexpected("consent before the plan"));
         }
-        self.stage = Stage::Placing;
         let choices: BTreeMap<_, _> = self.conflicts.keys().zip(&acceptance.choices).collect();
         for entry in roots(tree) {
             if is_dotfile(tree, entry) && !acceptance.dotfiles {
                 tree.set_fate(entry, Fate::Pass);
-                tally.withhold(tree.name(entry));
+                let name = || tree.name(entry).to_owned();
+                tally.remark(Verdict::Withheld, name, "its name begins with a dot");
             } else if tree.is_folder_store() {
                 let choice =
                     choices.get(&entry).map_or(ConflictChoice::KeepBoth, |&&choice| choice);
-                self.waiting.push_back(Probe::Place { entry, choice, is_numbered: false });
+                self.waiting
+                    .push_back(Probe::Place(entry, Consent { choice, spares_edits: false }));
             }
+        }
+        self.stage = Stage::Placing;
+        if let Some(earlier) = self.earlier.take() {
+            disk.apply(vec![earlier.staging.claim(false, &self.provenance)]);
+            self.search = Search::only(earlier.staging);
+            self.stage = Stage::Claiming;
         }
         Ok(())
     }
 
     /// Asks the next question, or says what the answers add up to.
     pub fn step(&mut self, tree: &mut Tree, disk: &mut Disk) -> Step {
-        if !self.asked.is_empty() || self.journal_offset.is_some() {
-            return Step::Wait;
-        }
-        if !self.waiting.is_empty() {
-            self.asked = self.waiting.drain(..self.waiting.len().min(PROBES_PER_REQUEST)).collect();
-            let paths = self.asked.iter().map(|probe| probe.path(tree)).collect();
-            disk.ask(StoreRequest::Inspect { paths });
-            return Step::Wait;
-        }
         match self.stage {
+            Stage::Searching | Stage::Rereading if self.search.step(disk) => return Step::Wait,
+            Stage::Deciding | Stage::Claiming => return Step::Wait,
+            Stage::Searching => {
+                self.earlier = self.search.found.take();
+                self.stage = Stage::Planning;
+                self.look_at_roots(tree);
+            }
+            Stage::Rereading => {
+                self.earlier = self.search.found.take();
+                self.stage = Stage::Placing;
+            }
+            _ if !self.asked.is_empty() => return Step::Wait,
+            _ if !self.waiting.is_empty() => {
+                let count = self.waiting.len().min(PROBES_PER_REQUEST);
+                self.asked = self.waiting.drain(..count).collect();
+                let paths = self.asked.iter().map(|probe| self.path(probe, tree)).collect();
+                disk.ask(StoreRequest::Inspect { paths });
+                return Step::Wait;
+            }
             Stage::Planning => {
                 self.stage = Stage::Deciding;
-                Step::Plan(self.plan(tree))
+                return Step::Plan(self.plan(tree));
             }
-            Stage::Deciding => Step::Wait,
             Stage::Placing => {
                 self.stage = Stage::Resuming;
                 tree.inherit_passes();
+                tree.allow_for_hard_links();
                 self.waiting.extend(longest(tree).map(Probe::Longest));
-                self.look_for_remains(tree);
-                self.step(tree, disk)
+                self.look_for_partials(tree);
             }
-            Stage::Resuming => Step::Complete,
+            Stage::Resuming => return Step::Complete,
         }
+        self.step(tree, disk)
+    }
+
+    fn look_at_roots(&mut self, tree: &Tree) {
+        self.waiting.extend(roots(tree).into_iter().map(Probe::Conflict));
+        let Some(Earlier { history, is_labelled, .. }) = &self.earlier else { return };
+        self.resumes = *is_labelled || history.length() > 0;
+        if !self.resumes && !self.provenance.is_stream() {
+            self.waiting.extend(roots(tree).into_iter().map(Probe::Begun));
+        }
+        let saved = tree.taken(Kind::File).chain(tree.taken(Kind::Link));
+        let outdated = saved.filter(|&at| history.is_outdated(&tree.path(at), &tree.made(at)));
+        self.outdated = outdated.filter_map(|at| tree.manifest.lineage(Some(at)).last()).collect();
     }
 
     fn plan(&self, tree: &Tree) -> ReceivePlan {
@@ -163,27 +193,13 @@ impl Survey {
         }
     }
 
-    fn look_for_remains(&mut self, tree: &Tree) {
-        if !self.resumes {
-            return;
-        }
-        self.waiting.extend(tree.taken(Kind::File).map(Probe::Partial));
-        // What the sender cannot read now may well be what an earlier run delivered.
-        for entry in (0..tree.manifest.len()).filter(|&at| tree.manifest[at].kind == Kind::LeftOut)
-        {
-            let Some(folder) = tree.manifest[entry].parent else { continue };
-            let name = names::fit(tree.name(entry), tree.traits.names);
-            self.history.forget(&format!("{}/{name}", tree.path(folder)));
-        }
-        self.waiting.extend(self.history.records().map(|(path, _)| Probe::Leftover(path.into())));
-    }
-
-    /// Another transfer's unfinished files are left alone, so that it can still resume.
-    fn weigh_journal(&mut self, tree: &mut Tree) {
-        if !likeness::continues(&self.history, tree) {
-            self.history = History::default();
-            tree.take_next_staging();
-            self.waiting = [Probe::Staging, Probe::Journal].into();
+    fn look_for_partials(&mut self, tree: &mut Tree) {
+        let Some(earlier) = &self.earlier else { return };
+        tree.staging = earlier.staging.clone();
+        for file in tree.taken(Kind::File) {
+            let (path, old_path) = (tree.staged_path(file), tree.staging.partial(&tree.path(file)));
+            self.waiting.extend((old_path != path).then_some(Probe::Partial(file, old_path)));
+            self.waiting.push_back(Probe::Partial(file, path));
         }
     }
 
@@ -194,18 +210,16 @@ impl Survey {
         disk: &mut Disk,
         tally: &mut Tally,
     ) -> Result<()> {
-        match (reply, self.journal_offset) {
-            (StoreReply::Read { result }, Some(offset)) => {
-                self.journal_offset = None;
-                if self.history.read(&result.data) {
-                    self.read_journal(offset + result.data.len() as u64, tree, disk);
-                } else {
-                    self.weigh_journal(tree);
-                }
+        match (self.stage, reply) {
+            (Stage::Searching | Stage::Rereading, reply) => {
+                self.search.handle(reply, &self.provenance, tree, disk)?;
             }
-            (StoreReply::Inspected { found }, None) if found.len() == self.asked.len() => {
+            (Stage::Claiming, StoreReply::Applied { undone }) => {
+                self.stage = if undone.is_empty() { Stage::Rereading } else { Stage::Placing };
+            }
+            (_, StoreReply::Inspected { found }) if found.len() == self.asked.len() => {
                 for (probe, found) in mem::take(&mut self.asked).into_iter().zip(found) {
-                    self.learn(probe, found, tree, disk, tally)?;
+                    self.learn(probe, found, tree, tally)?;
                 }
             }
             _ => return Err(unexpected("that reply from the store")),
@@ -213,23 +227,16 @@ impl Survey {
         Ok(())
     }
 
-    fn read_journal(&mut self, offset: u64, tree: &Tree, disk: &mut Disk) {
-        self.journal_offset = Some(offset);
-        let range = StoreRange { path: tree.journal_path(), offset, length: JOURNAL_READ_BYTES };
-        disk.ask(StoreRequest::Read { ranges: vec![range] });
-    }
-}
-
-impl Probe {
-    fn path(&self, tree: &Tree) -> String {
-        match self {
-            Self::Staging => tree.staging.clone(),
-            Self::Journal => tree.journal_path(),
-            Self::Conflict(entry) | Self::Longest(entry) | Self::Place { entry, .. } => {
+    fn path(&self, probe: &Probe, tree: &Tree) -> String {
+        match probe {
+            Probe::Conflict(entry) | Probe::Longest(entry) | Probe::Place(entry, _) => {
                 tree.path(*entry)
             }
-            Self::Partial(entry) => tree.staged_path(*entry),
-            Self::Leftover(path) => path.clone(),
+            Probe::Begun(entry) => {
+                let staging = self.earlier.as_ref().map_or(&tree.staging, |it| &it.staging);
+                staging.partial(tree.name(*entry))
+            }
+            Probe::Partial(_, path) => path.clone(),
         }
     }
 }

@@ -1,10 +1,40 @@
 // Loaded on demand. It imports nothing of ours, or its chunk would import the Worker's script,
 // which some browsers then run a second time.
 
-import { ZipWriter } from "@zip.js/zip.js/lib/zip-core-writer.js";
+import { configure, ZipWriter } from "@zip.js/zip.js/lib/zip-core-custom.js";
 
 /** Headers and small files are gathered, as each write has a cost of its own. */
 const GATHER_BYTES = 64 << 10;
+
+const DEFLATE = 8;
+const MAX_BLOCK_BYTES = 0xffff;
+
+/**
+ * Deflate's framing around bytes that stay as they are. A member's checksum follows it in a stream,
+ * and a reader that goes from first byte to last, as Java's does, can find the end only of a
+ * deflated one.
+ */
+class UncompressedBlocks extends TransformStream<Uint8Array, Uint8Array> {
+  constructor() {
+    const header = (length: number, isLast: boolean) =>
+      Uint8Array.of(Number(isLast), length, length >> 8, ~length, ~length >> 8);
+    super({
+      transform(bytes, output) {
+        const framed = new Uint8Array(bytes.length + 5 * Math.ceil(bytes.length / MAX_BLOCK_BYTES));
+        for (let from = 0, to = 0; from < bytes.length; from += MAX_BLOCK_BYTES) {
+          const block = bytes.subarray(from, from + MAX_BLOCK_BYTES);
+          framed.set(header(block.length, false), to);
+          framed.set(block, to + 5);
+          to += 5 + block.length;
+        }
+        output.enqueue(framed);
+      },
+      flush: (output) => output.enqueue(header(0, true)),
+    });
+  }
+}
+
+configure({ CompressionStreamFallback: UncompressedBlocks });
 
 interface Member {
   path: string;
@@ -30,7 +60,11 @@ export class Archive {
         this.#gatheredBytes += bytes.length;
       },
     });
-    this.#zip = new ZipWriter(output, { level: 0, useWebWorkers: false });
+    this.#zip = new ZipWriter(output, {
+      compressionMethod: DEFLATE,
+      level: 0,
+      useWebWorkers: false,
+    });
   }
 
   /** A member without contents is a folder. One is added at a time. */

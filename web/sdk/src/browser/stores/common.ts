@@ -1,10 +1,11 @@
-import type { NameRules, Offer, WritePiece } from "../../core.ts";
+import type { NameRules, Offer, Provenance, WritePiece } from "../../core.ts";
 import { messageOf, SkyBridgeError } from "../../errors.ts";
 import type { News, Prospect } from "../../news.ts";
 import type { FileStore } from "../../transfer/hosts.ts";
 
 export interface StoreContext {
   offer: Offer;
+  provenance: Provenance;
   prospect: Prospect;
   tell(news: News): void;
   ended: AbortSignal;

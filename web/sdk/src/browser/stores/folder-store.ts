@@ -1,14 +1,14 @@
 import type * as core from "../../core.ts";
-import { inert } from "../../core.ts";
-import { SkyBridgeError } from "../../errors.ts";
 import type { FileStore } from "../../transfer/hosts.ts";
 import { readRanges } from "../../transfer/picked-source.ts";
 import { readSlice } from "../../transfer/read-ahead.ts";
+import { stillHolds } from "../../transfer/stamps.ts";
 import { plain } from "../bytes.ts";
 import { tryLock } from "../locks.ts";
 import { isDomError, withBytes } from "./common.ts";
 
 type Folder = FileSystemDirectoryHandle;
+type Step<Type> = Extract<core.StoreStep, { type: Type }>;
 type Movable = FileSystemFileHandle & { move?(folder: Folder, name: string): Promise<void> };
 
 /** Saves into a folder that the user picked. A browser can set neither times nor modes there. */
@@ -18,14 +18,21 @@ export class FolderStore implements FileStore {
   readonly #root: Folder;
   readonly #folders = new Map<string, Folder>();
   readonly #writing = new Map<string, FileSystemWritableFileStream>();
-  #claim: { path: string; release(): void } | undefined;
+  #claim: { path: string; disposable: boolean; release(): void } | undefined;
 
   constructor(root: Folder) {
     this.#root = root;
   }
 
   inspect(paths: string[]): Promise<(core.StoredEntry | undefined)[]> {
-    return Promise.all(paths.map((path) => this.#inspect(path)));
+    return Promise.all(
+      paths.map((path) =>
+        this.#find(path).catch((thrown) => {
+          if (isRefusedName(thrown)) return undefined;
+          throw thrown;
+        }),
+      ),
+    );
   }
 
   read(ranges: core.StoreRange[]): Promise<core.ReadResult> {
@@ -44,51 +51,73 @@ export class FolderStore implements FileStore {
     }
   }
 
-  async apply(steps: core.StoreStep[]): Promise<number[]> {
-    const taken: number[] = [];
+  /** A browser cannot look and rename in one step, so its transfers take turns at that. */
+  async apply(steps: core.StoreStep[]): Promise<core.UndoneStep[]> {
+    const undone: core.UndoneStep[] = [];
     for (const [position, step] of steps.entries()) {
-      switch (step.type) {
-        case "claim":
-          await this.#stake(step.path);
-          break;
-        case "makeFolder":
-          await this.#folder(step.path, true);
-          break;
-        case "rename":
-          if (!step.replace && (await this.#inspect(step.to))) taken.push(position);
-          else await this.#move(step.from, step.to);
-          break;
-        case "remove":
-          await this.#remove(step.path).catch((thrown) => {
-            if (!isDomError(thrown, "NotFoundError", "InvalidModificationError")) throw thrown;
-          });
-          break;
-        case "close":
-          if (this.#claim) await this.#remove(this.#claim.path, { recursive: true });
-          this.#claim?.release();
-      }
+      const cause = await navigator.locks.request(`names:${this.#root.name}`, () =>
+        this.#try(step),
+      );
+      if (cause) undone.push({ position, cause });
     }
-    return taken;
+    return undone;
   }
 
   /** A browser keeps what was written only if the file is closed. */
   async abandon(): Promise<void> {
     await Promise.allSettled([...this.#writing.values()].map((file) => file.close()));
-    this.#claim?.release();
+    await this.#letGo(this.#claim?.disposable ?? false);
   }
 
-  async #stake(path: string): Promise<void> {
+  async #try(step: core.StoreStep): Promise<core.NameObstacle | undefined> {
+    try {
+      return (await this.#carryOut(step)) ? undefined : "taken";
+    } catch (thrown) {
+      if (isRefusedName(thrown) && (step.type === "rename" || step.type === "makeFolder"))
+        return "refused";
+      throw thrown;
+    }
+  }
+
+  /** False if the name is taken. */
+  async #carryOut(step: core.StoreStep): Promise<boolean> {
+    if (step.type === "claim") return this.#stake(step);
+    if (step.type === "makeFolder") {
+      if (await this.#find(step.path)) return false;
+      await this.#folder(step.path, true);
+    } else if (step.type === "rename") {
+      const found = await this.#find(step.to);
+      if (found && !(step.replaces && stillHolds(step.replaces, found.stamp))) return false;
+      await this.#move(step.from, step.to);
+    } else if (step.type === "close") {
+      await this.#letGo(true);
+    }
+    return true;
+  }
+
+  async #stake({ path, fresh, disposable }: Step<"claim">): Promise<boolean> {
+    await this.#letGo(false);
+    this.#folders.delete(path);
+    if (fresh === Boolean(await this.#find(path))) return false;
     // A folder's name may begin with a hyphen, and a lock's may not.
     const release = await tryLock(`folder:${this.#root.name}/${path}`);
-    if (!release) {
-      const message = "The same files are already being received into that folder.";
-      throw new SkyBridgeError("storage", message);
-    }
-    this.#claim = { path, release };
+    if (!release) return false;
+    this.#claim = { path, disposable, release };
     await this.#folder(path, true);
+    return true;
   }
 
-  async #inspect(path: string): Promise<core.StoredEntry | undefined> {
+  async #letGo(removes: boolean): Promise<void> {
+    const claim = this.#claim;
+    this.#claim = undefined;
+    try {
+      if (claim && removes) await this.#remove(claim.path, { recursive: true });
+    } finally {
+      claim?.release();
+    }
+  }
+
+  async #find(path: string): Promise<core.StoredEntry | undefined> {
     try {
       const { size, lastModified: modified } = await (await this.#file(path)).getFile();
       return { kind: "file", stamp: { size, modified } };
@@ -132,7 +161,7 @@ export class FolderStore implements FileStore {
   async #file(path: string, create = false): Promise<FileSystemFileHandle> {
     const [parent, name] = split(path);
     const folder = await this.#folder(parent);
-    return folder.getFileHandle(name, { create }).catch(explainRefusedName(path));
+    return folder.getFileHandle(name, { create });
   }
 
   async #folder(path: string, create = false): Promise<Folder> {
@@ -140,7 +169,7 @@ export class FolderStore implements FileStore {
     if (known) return known;
     const [parent, name] = split(path);
     const above = await this.#folder(parent);
-    const folder = await above.getDirectoryHandle(name, { create }).catch(explainRefusedName(path));
+    const folder = await above.getDirectoryHandle(name, { create });
     this.#folders.set(path, folder);
     return folder;
   }
@@ -152,10 +181,6 @@ function split(path: string): [parent: string, name: string] {
 }
 
 /** A browser bars pages from making shortcuts and some other kinds of file. */
-function explainRefusedName(path: string) {
-  return (thrown: unknown): never => {
-    if (!(thrown instanceof TypeError)) throw thrown;
-    const message = `The receiver's browser will not put ${inert(path)} in a folder. Send it again, and take it as a download.`;
-    throw new SkyBridgeError("storage", message);
-  };
+function isRefusedName(thrown: unknown): boolean {
+  return thrown instanceof TypeError;
 }

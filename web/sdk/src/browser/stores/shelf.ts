@@ -7,13 +7,14 @@
 //
 // Whoever uses a bay holds the Web Lock of its name, which a closed tab gives up by itself.
 
-import type { Offer } from "../../core.ts";
+import { continuesTransfer, type Offer, type Provenance } from "../../core.ts";
 import type { Prospect } from "../../news.ts";
 import { tryLock } from "../locks.ts";
 import { MAX_MEMORY_BYTES, type Unfinished } from "../messages.ts";
 
 const SHELF = "skybridge-downloads";
-const VERSION = 1;
+/** Version 1 had no provenance. */
+const VERSION = 2;
 const KEEP_UNFINISHED_MS = 7 * 24 * 3600_000;
 /** A browser never says when it has copied a download out, so it is given ample time. */
 const KEEP_FINISHED_MS = 5 * 60_000;
@@ -27,6 +28,12 @@ interface About {
   digest: string;
   name: string;
   totalBytes?: number;
+  provenance?: Provenance;
+}
+
+interface Arrival {
+  offer: Offer;
+  provenance: Provenance;
 }
 
 export interface Bay {
@@ -37,7 +44,9 @@ export interface Bay {
 
 /** Removes what is out of date, and lists what could be resumed. */
 export async function tidyStorage(): Promise<Unfinished[]> {
-  return (await survey().catch(() => [])).map(({ digest: _, ...unfinished }) => unfinished);
+  return (await survey().catch(() => [])).map(
+    ({ digest: _, provenance: __, ...unfinished }) => unfinished,
+  );
 }
 
 export async function discardUnfinished(key: string): Promise<void> {
@@ -47,11 +56,11 @@ export async function discardUnfinished(key: string): Promise<void> {
   });
 }
 
-export async function assessStorage(offer: Offer, isZip: boolean) {
+export async function assessStorage(arrival: Arrival, isZip: boolean) {
   const outlook: Pick<Prospect, "storage" | "heldBytes"> = { storage: "missing", heldBytes: 0 };
   try {
-    outlook.heldBytes = (await findEarlier(offer))?.heldBytes ?? 0;
-    const bytes = offer.bytes ?? 0;
+    outlook.heldBytes = (await findEarlier(arrival))?.heldBytes ?? 0;
+    const bytes = arrival.offer.bytes ?? 0;
     const needed = Math.max(0, bytes - outlook.heldBytes) + (isZip ? bytes : 0);
     outlook.storage = (await hasRoomFor(needed)) ? "fits" : "full";
   } catch {
@@ -60,15 +69,17 @@ export async function assessStorage(offer: Offer, isZip: boolean) {
   return outlook;
 }
 
-/** The bay of an interrupted transfer of the same names, or else a new one. */
-export async function takeBay(offer: Offer, name: string): Promise<Bay> {
-  const earlier = await findEarlier(offer);
+/** The bay in which this transfer was interrupted, or else a new one. */
+export async function takeBay(arrival: Arrival, name: string): Promise<Bay> {
+  const { offer, provenance } = arrival;
+  const earlier = await findEarlier(arrival);
   const bay = await lockBay(earlier?.key);
   const about: About = {
     version: VERSION,
     digest: await digestOf(offer),
     name,
     totalBytes: offer.bytes,
+    provenance: earlier?.provenance ?? provenance,
   };
   await putFile(bay.folder, "about.json", JSON.stringify(about)).catch((thrown) => {
     bay.release();
@@ -130,7 +141,7 @@ function lockBay(wanted?: string): Promise<Bay> {
   });
 }
 
-function survey(): Promise<(Unfinished & { digest: string })[]> {
+function survey(): Promise<(Unfinished & Pick<About, "digest" | "provenance">)[]> {
   return exclusively(async (shelf) => {
     const keys: string[] = [];
     for await (const key of shelf.keys()) keys.push(key);
@@ -150,10 +161,12 @@ function survey(): Promise<(Unfinished & { digest: string })[]> {
 async function examine(shelf: FileSystemDirectoryHandle, key: string) {
   const folder = await shelf.getDirectoryHandle(key);
   const aboutFile = await readFile(folder, "about.json");
-  const { version, digest, name, totalBytes }: About = JSON.parse(await aboutFile.text());
-  const bay = { key, digest, name, totalBytes, heldBytes: 0, isResumable: false };
+  const { version, digest, name, totalBytes, provenance }: About = JSON.parse(
+    await aboutFile.text(),
+  );
+  const bay = { key, digest, name, totalBytes, provenance, heldBytes: 0, isResumable: false };
   // A later version's bay is left alone for as long as one of ours would be.
-  if (version !== VERSION)
+  if (version !== 1 && version !== VERSION)
     return { ...bay, expiresAt: aboutFile.lastModified + KEEP_UNFINISHED_MS };
   if (typeof name !== "string" || !isSize(totalBytes ?? 0)) return undefined;
 
@@ -163,7 +176,9 @@ async function examine(shelf: FileSystemDirectoryHandle, key: string) {
     const copyTime = data.size / SLOWEST_COPY_BYTES_PER_MS;
     return { ...bay, expiresAt: finished.lastModified + KEEP_FINISHED_MS + copyTime };
   }
-  const expiresAt = data.size === 0 ? 0 : data.lastModified + KEEP_UNFINISHED_MS;
+  // A stream, which has no total, cannot resume.
+  const isUseless = data.size === 0 || totalBytes === undefined;
+  const expiresAt = isUseless ? 0 : data.lastModified + KEEP_UNFINISHED_MS;
   const heldBytes = Math.min(data.size, totalBytes ?? data.size);
   return { ...bay, heldBytes, expiresAt, isResumable: true };
 }
@@ -173,9 +188,16 @@ function remove(shelf: FileSystemDirectoryHandle, key: string): Promise<void> {
   return shelf.removeEntry(key, { recursive: true }).catch(() => {});
 }
 
-async function findEarlier(offer: Offer) {
+async function findEarlier({ offer, provenance }: Arrival) {
   const digest = await digestOf(offer);
-  return (await survey()).find((bay) => bay.digest === digest);
+  // A lone file of another size would only wipe what has arrived.
+  const mayResize = offer.files > 1 || offer.folders > 0;
+  return (await survey()).find((bay) => {
+    const isSameSize = bay.totalBytes === offer.bytes;
+    if (bay.digest !== digest) return false;
+    if (!bay.provenance) return isSameSize;
+    return (isSameSize || mayResize) && continuesTransfer(provenance, bay.provenance);
+  });
 }
 
 async function digestOf({ items }: Offer): Promise<string> {

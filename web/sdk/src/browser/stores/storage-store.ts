@@ -6,7 +6,6 @@ import { Pack, type PackEntry } from "./pack.ts";
 import { type Bay, markFinished, openFile, readFile, takeBay, writeAll } from "./shelf.ts";
 import { DOWNLOAD_TYPE } from "./sinks.ts";
 
-const STAGING_PREFIX = ".skybridge-partial-";
 const READ_BYTES = 1 << 20;
 const WORK_SLICE_MS = 50;
 /** For the progress of packing: one more entry takes about as long as this many more bytes. */
@@ -26,7 +25,7 @@ export class StorageStore implements FileStore {
   #staging = "";
 
   static async open(context: StoreContext): Promise<StorageStore> {
-    const bay = await takeBay(context.offer, context.prospect.name);
+    const bay = await takeBay(context, context.prospect.name);
     try {
       return new StorageStore(bay, await Pack.open(bay.folder), context);
     } catch (thrown) {
@@ -42,7 +41,6 @@ export class StorageStore implements FileStore {
   }
 
   inspect(paths: string[]): (core.StoredEntry | undefined)[] {
-    if (paths.some((path) => this.#isNewStaging(path))) this.#clear();
     return paths.map((path) => {
       const entry = this.#pack.entries.get(path);
       return entry && { kind: entry.kind, stamp: { size: entry.size, modified: entry.modified } };
@@ -69,13 +67,14 @@ export class StorageStore implements FileStore {
     this.#pack.log();
   }
 
-  async apply(steps: core.StoreStep[]): Promise<number[]> {
+  async apply(steps: core.StoreStep[]): Promise<core.UndoneStep[]> {
     const pack = this.#pack;
-    const taken: number[] = [];
+    const undone: core.UndoneStep[] = [];
     for (const [position, step] of steps.entries()) {
       // Nothing is flushed: a resume checks what it finds against the sender's hashes.
       switch (step.type) {
         case "claim":
+          if (step.fresh) this.#clear();
           this.#staging = step.path;
           pack.change({ op: "folder", path: step.path });
           break;
@@ -83,7 +82,8 @@ export class StorageStore implements FileStore {
           pack.change({ op: "folder", path: step.path });
           break;
         case "rename":
-          if (!step.replace && pack.entries.has(step.to)) taken.push(position);
+          if (!step.replaces && pack.entries.has(step.to))
+            undone.push({ position, cause: "taken" });
           else pack.change({ op: "rename", path: step.from, to: step.to });
           break;
         case "setAttributes":
@@ -97,7 +97,7 @@ export class StorageStore implements FileStore {
       }
     }
     pack.log();
-    return taken;
+    return undone;
   }
 
   abandon(): void {
@@ -105,16 +105,9 @@ export class StorageStore implements FileStore {
     this.#bay.release();
   }
 
-  /** The core looks for another staging folder when what is here belongs to another transfer. */
-  #isNewStaging(path: string): boolean {
-    const [top = ""] = path.split("/");
-    return top.startsWith(STAGING_PREFIX) && !this.#pack.entries.has(top);
-  }
-
   /** All that is here goes into the download, so another transfer's files cannot stay. */
   #clear(): void {
     for (const path of [...this.#pack.entries.keys()]) this.#pack.change({ op: "remove", path });
-    this.#pack.log();
   }
 
   async #handOver(): Promise<void> {
@@ -127,7 +120,10 @@ export class StorageStore implements FileStore {
     this.#pack.close();
     if (first) {
       const file = await readFile(this.#bay.folder, prospect.isZip ? "export" : "data");
-      const slices = first[1].extents.map(({ at, length }) => file.slice(at, at + length));
+      // If a lone file has a numbered twin, that is the version that has just been verified.
+      const slices = (entries.at(-1) ?? first)[1].extents.map(({ at, length }) =>
+        file.slice(at, at + length),
+      );
       // A blob made of files is no copy: the browser reads them from disk as it downloads.
       const blob = new Blob(prospect.isZip ? [file] : slices, { type: DOWNLOAD_TYPE });
       await markFinished(this.#bay);

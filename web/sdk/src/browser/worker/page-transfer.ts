@@ -51,13 +51,16 @@ export class PageTransfer {
     let isUsersFolder = false;
     const summary = await receive(this.#carrier, {
       onNews: this.#tell,
-      open: async (offer, ended) => {
-        const prospect = await foresee(offer);
+      open: async (offer, ended, provenance) => {
+        const prospect = await foresee(offer, provenance);
         this.#tell({ type: "offer", offer, prospect });
         const { destination, sink } = (await this.next("accept")) ?? {};
         if (sink) return (await import("./lent.ts")).lentStore(sink);
         isUsersFolder = destination?.type === "folder";
-        return destination && openStore(destination, { offer, prospect, ended, tell: this.#tell });
+        return (
+          destination &&
+          openStore(destination, { offer, provenance, prospect, ended, tell: this.#tell })
+        );
       },
       decide: async (offer, plan) => {
         if (offer.kind === "text") {
@@ -77,9 +80,9 @@ export class PageTransfer {
   }
 }
 
-async function foresee(offer: core.Offer): Promise<Prospect> {
+async function foresee(offer: core.Offer, provenance: core.Provenance): Promise<Prospect> {
   const [only] = offer.items.length === 1 ? offer.items : [];
   const isZip = !only || only.folder;
   const name = isZip ? `${only?.name ?? "SkyBridge files"}.zip` : only.name;
-  return { name, isZip, ...(await assessStorage(offer, isZip)) };
+  return { name, isZip, ...(await assessStorage({ offer, provenance }, isZip)) };
 }

@@ -60,7 +60,7 @@ impl Receiving {
     /// no top-level name that begins with a dot is saved.
     pub fn obey(&mut self, output: ReceiverOutput) -> Result<Option<ReceiverInput>> {
         match output {
-            ReceiverOutput::Offer { offer } if offer.kind == OfferKind::Files => {
+            ReceiverOutput::Offer { offer, .. } if offer.kind == OfferKind::Files => {
                 show_offer(&offer, false, &self.view);
                 let traits;
                 (self.store, traits) = StoreThreads::folder(&self.folder)?;
