@@ -186,7 +186,19 @@ impl Switchboard {
     fn tell(&mut self, told: Told, news: News) {
         if self.last_told.as_ref() != Some(&told) {
             self.last_told = Some(told);
+            if let News::Listening(devices) = &news {
+                self.name_other_relays(devices);
+            }
             self.news.push_back(news);
+        }
+    }
+
+    fn name_other_relays(&self, devices: &[PairedDevice]) {
+        let Context { options, reporter } = &self.context;
+        for PairedDevice { name, relay, .. } in devices.iter().filter(|_| options.relay_is_stored) {
+            if let Some(url) = relay.as_ref().filter(|url| *url != self.relay.address.base()) {
+                reporter.status(&format!("\"{name}\" is awaited at {url} too, where it was paired."));
+            }
         }
     }
 }
