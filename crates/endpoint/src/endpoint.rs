@@ -243,7 +243,8 @@ impl<W: Wire> Endpoint<W> {
             (setup.device, setup.replays) = (own.device, own.replays);
         }
 
-        let is_default = self.config.relay_is_stored;
+        // Hops are exits to few relays, and one that they refuse would end every route.
+        let is_default = self.config.relay_is_stored && self.config.via.is_none();
         let meeting = match meeting {
             Meeting::NewCode { .. } | Meeting::Code { .. } => meeting,
             Meeting::Listen { relay, record } => {

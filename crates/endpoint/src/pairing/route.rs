@@ -25,9 +25,9 @@ impl Route {
         let mut routes = Vec::new();
         for (index, record) in stored.pairings().enumerate() {
             let mut given = given.clone();
-            match remembered(&record).filter(|_| is_default) {
+            match remembered(&record) {
                 Some(relay) if relay.base() != given.base() => {
-                    routes.push(Self::new(relay, record.clone()));
+                    routes.extend(is_default.then(|| Self::new(relay, record.clone())));
                 }
                 // A token that is set now may be newer than the one that was remembered.
                 Some(relay) if given.with_access() == given.base() => given = relay,

@@ -70,6 +70,7 @@ impl Program {
 pub struct Settings {
     pub relay: &'static str,
     pub relay_is_stored: bool,
+    pub via: Option<String>,
     pub provider: Option<&'static str>,
     /// Its user must be asked about a pairing.
     pub asks: bool,
@@ -95,7 +96,13 @@ impl Network {
     }
 
     fn of(homes: [Home; 2], now: Time) -> Self {
-        let usual = Settings { relay: RELAY, relay_is_stored: true, provider: None, asks: false };
+        let usual = Settings {
+            relay: RELAY,
+            relay_is_stored: true,
+            via: None,
+            provider: None,
+            asks: false,
+        };
         let (programs, down, is_embedded, dials, rooms, arrivals) = Default::default();
         let settings = [usual.clone(), usual];
         Self { now, homes, settings, programs, down, is_embedded, dials, rooms, arrivals }
@@ -224,10 +231,10 @@ impl Network {
     }
 
     fn start(&mut self, home: usize, purpose: &str) -> usize {
-        let Settings { relay, relay_is_stored, provider, .. } = self.settings[home];
+        let Settings { relay, relay_is_stored, via, provider, .. } = self.settings[home].clone();
         let config = json!({
             "name": "", "purposes": [purpose], "directPaths": [], "keepsAuditLog": true,
-            "relayIsStored": relay_is_stored,
+            "relayIsStored": relay_is_stored, "via": via,
         });
         let available: [Rc<dyn Provider>; 1] = [Rc::new(RustCrypto)];
         let provider = select_provider(&available, provider, Mode::Default).unwrap();
@@ -353,7 +360,9 @@ impl Network {
 
     fn obey(&mut self, index: usize, command: LinkCommand<Vec<u8>>) {
         match command {
-            LinkCommand::DialRelay { link, url } => self.join((index, link), url),
+            LinkCommand::DialRelay { link, url } | LinkCommand::DialCircuit { link, url, .. } => {
+                self.join((index, link), url)
+            }
             LinkCommand::Send { link, bytes } => {
                 if let Some((peer, link)) = self.peer_of((index, link)) {
                     self.post(peer, Arrival::Binary(link, bytes));

@@ -31,6 +31,14 @@ fn a_relay_that_is_given_outright_is_the_only_one_contacted() {
 }
 
 #[test]
+fn through_hops_a_device_keeps_to_its_own_relay() {
+    let mut network = with_relays(&Network::paired(), [OTHER, OTHER]);
+    network.settings.iter_mut().for_each(|settings| settings.via = Some("hops.json".into()));
+    network.deliver_from(DESK);
+    assert!(network.dials.iter().all(|(_, url)| url.contains("other.example")));
+}
+
+#[test]
 fn devices_that_have_moved_to_another_relay_meet_there() {
     let paired = Network::paired();
     let mut network = with_relays(&paired, [OTHER, OTHER]);
@@ -77,8 +85,11 @@ fn a_token_is_remembered_unshown_and_gives_way_to_one_that_is_set() {
     assert_eq!(PairedDevice::from(&record).relay.as_deref(), Some(RELAY));
     assert!(!format!("{record:?}").contains("first"));
 
-    let mut network = with_relays(&paired, [RELAY, "https://relay.example/?access=second"]);
-    network.deliver_from(DESK);
-    let tokens = ["access=first", "access=second"];
-    assert!(network.dials.iter().all(|(device, url)| url.contains(tokens[*device])));
+    for is_stored in [true, false] {
+        let mut network = with_relays(&paired, [RELAY, "https://relay.example/?access=second"]);
+        network.settings.iter_mut().for_each(|settings| settings.relay_is_stored = is_stored);
+        network.deliver_from(DESK);
+        let tokens = ["access=first", "access=second"];
+        assert!(network.dials.iter().all(|(device, url)| url.contains(tokens[*device])));
+    }
 }

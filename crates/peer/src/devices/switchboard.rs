@@ -195,9 +195,13 @@ impl Switchboard {
 
     fn name_other_relays(&self, devices: &[PairedDevice]) {
         let Context { options, reporter } = &self.context;
-        for PairedDevice { name, relay, .. } in devices.iter().filter(|_| options.relay_is_stored) {
+        if !options.relay_is_stored || options.via.is_some() {
+            return;
+        }
+        for PairedDevice { name, relay, .. } in devices {
             if let Some(url) = relay.as_ref().filter(|url| *url != self.relay.address.base()) {
-                reporter.status(&format!("\"{name}\" is awaited at {url} too, where it was paired."));
+                reporter
+                    .status(&format!("\"{name}\" is awaited at {url} too, where it was paired."));
             }
         }
     }
