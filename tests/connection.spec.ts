@@ -3,7 +3,14 @@
 import { existsSync } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { join } from "node:path";
-import { expect, hashFile, needsWebRtc, test, writeNoise } from "./support/fixtures.ts";
+import {
+  expect,
+  hashFile,
+  IS_ISOLATED,
+  needsWebRtc,
+  test,
+  writeNoise,
+} from "./support/fixtures.ts";
 import { startTap } from "./support/tap.ts";
 
 const MIB = 1024 * 1024;
@@ -104,6 +111,10 @@ for (const victim of ["sender", "receiver"]) {
     const sender = run(["send", "data.bin", "--limit", "1M"]);
     const receiver = run([...RECEIVE, (await sender.event("code")).code]);
     await sender.event("progress", ({ bytes }) => bytes > 0);
+    // Without a direct connection to close too, a kill looks like a cut, and is waited out.
+    for (const side of IS_ISOLATED ? [sender, receiver] : []) {
+      await side.event("path", ({ path }) => path === "tcp");
+    }
 
     const [killed, survivor] = victim === "sender" ? [sender, receiver] : [receiver, sender];
     await killed.kill();

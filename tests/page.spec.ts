@@ -188,6 +188,15 @@ test("a peer that vanishes is reported", async ({ run, open, dir }) => {
   const page = await open({ link: (await sender.event("code")).link, path: "relay" });
   await expectStage(page, "asking");
   await sender.kill();
+  await expect(card(page)).toContainText("has lost its connection. Waiting up to 90 s");
+});
+
+test("a peer that quits is reported at once", async ({ run, open, dir }) => {
+  await writeNoise(join(dir, "a"), 10);
+  const sender = run(["send", "a"]);
+  const page = await open({ link: (await sender.event("code")).link, path: "relay" });
+  await expectStage(page, "asking");
+  await sender.kill("SIGTERM");
   await expectFailure(page, "peerLeft");
   await expect(button(page, "Accept")).toHaveCount(0);
 });

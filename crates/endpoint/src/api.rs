@@ -47,6 +47,9 @@ pub struct EndpointConfig {
     pub relay_is_stored: bool,
     #[serde(default)]
     pub handshake_padding: HandshakePadding,
+    /// A browser may suspend a page at any time, so its peer and the relay wait longer for it.
+    #[serde(default)]
+    pub is_page: bool,
 }
 
 impl EndpointConfig {
@@ -325,7 +328,7 @@ pub enum ConnectionEvent {
     Circuit {
         circuit: CircuitInfo,
     },
-    /// Someone is in the room, and has yet to prove anything.
+    /// The handshake has begun with someone who has yet to prove anything.
     PeerJoined,
     Connected {
         info: ConnectionInfo,
@@ -335,7 +338,7 @@ pub enum ConnectionEvent {
         #[cfg_attr(feature = "typescript", tsify(type = "Path"))]
         path: Path,
     },
-    /// The peer does not answer. The endpoint keeps trying, and `message` says how.
+    /// The peer or the relay is away, before or after `Connected`. `message` says what is awaited.
     Stalled {
         message: String,
     },

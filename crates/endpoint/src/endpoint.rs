@@ -10,6 +10,7 @@ use skybridge_session::{JobResult, LinkId, Wire};
 use crate::connection::{Connection, Notary, Recall, Witness};
 use crate::outbox::Outbox;
 use crate::pairing::{Commit, Listener, Permit, Route};
+use crate::patience::Patience;
 use crate::rendezvous::Rendezvous;
 use crate::services::{AnyService, misuse};
 use crate::{
@@ -104,7 +105,7 @@ impl<W: Wire> Endpoint<W> {
         match &mut self.stage {
             Stage::Listening(listener) => listener.accept(now, link, bytes, &mut self.outbox),
             Stage::Meeting(rendezvous) => rendezvous.accept(link, bytes),
-            Stage::Connected(connection) => connection.session.accept(now, link, bytes),
+            Stage::Connected(connection) => connection.accept(now, link, bytes, &mut self.outbox),
             Stage::Idle(_) | Stage::Closed => {}
         }
     }
@@ -272,8 +273,15 @@ impl<W: Wire> Endpoint<W> {
 
     fn rendezvous(&mut self, now: Time, meeting: Meeting, setup: Setup) -> Result<Stage<W>> {
         let &purpose = self.config.purposes.first().ok_or_else(|| misuse("no purpose"))?;
-        Rendezvous::start(now, (meeting, purpose), setup, &mut self.rng, &mut self.outbox)
-            .map(|rendezvous| Stage::Meeting(rendezvous.into()))
+        let patience = Patience::new(now, self.config.is_page);
+        Rendezvous::start(
+            now,
+            (meeting, purpose),
+            (setup, patience),
+            &mut self.rng,
+            &mut self.outbox,
+        )
+        .map(|rendezvous| Stage::Meeting(rendezvous.into()))
     }
 
     fn next_call(&mut self) -> Option<Meeting> {
@@ -342,23 +350,15 @@ impl<W: Wire> Endpoint<W> {
         let new_record = rendezvous.new_record.take();
         let is_self = new_record.as_ref().is_some_and(|record| self.is_own(record));
         let witness = self.witness(&established);
-        let (relay, early_records) = rendezvous.into_parts();
+        let handover = rendezvous.hand_over();
         if self.config.purposes == [Purpose::Pair] {
-            let mut commit = Commit::new(new_record);
-            if !relay.is_embedded {
-                commit.meets_at(relay.address());
-            }
-            self.service = Some(AnyService::Pair(commit));
+            self.service = Some(AnyService::Pair(Commit::new(new_record)));
         }
-        let link = relay.link().ok_or_else(|| misuse("a handshake without a link"))?;
         let mut connection =
-            Connection::new(now, established, &self.config, (relay, link), self.rng.fork())?;
+            Connection::new(now, established, &self.config, handover, self.rng.fork())?;
         if let Some(witness) = witness {
             let record = self.permit.as_ref().map(Permit::record);
             connection.start_witnessing(witness, record, &mut self.outbox);
-        }
-        for record in early_records {
-            connection.session.accept(now, link, record);
         }
         self.stage = Stage::Connected(connection.into());
 

@@ -3,26 +3,35 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use skybridge_base::{Failure, FailureCode, Result, Time};
+use skybridge_base::{Advice, Failure, FailureCode, Result, Time};
 use skybridge_crypto::Rng;
 use skybridge_handshake::{Code, Established, Negotiation, Role, Setup, Side, Step, TrustRecord};
 use skybridge_session::{LinkId, Wire};
 
 use crate::code_keeper::CodeKeeper;
+use crate::meeting_room::MeetingRoom;
 use crate::outbox::Outbox;
 use crate::pairing::{Ringer, Ticket};
-use crate::relay::{RelayAddress, RelayClient, RelayEvent, Room, Seat};
+use crate::patience::Patience;
+use crate::relay::{Ending, RelayAddress, RelayClient, RelayEvent, Room, Seat};
 use crate::services::misuse;
-use crate::{ConnectionEvent, Input, Invitation, LinkCommand, Meeting, Output};
+use crate::{ConnectionEvent, Input, Invitation, Meeting, Output};
 use crate::{DeviceEdit, PairingOutput, Purpose, StoredRecord};
 
 /// Messages that may wait while a provider computes. An honest peer has at most a few in flight.
 const MAX_WAITING: usize = 32;
 /// A caller dials the room of its call before it rings.
 const CALLER_TIMEOUT: Duration = Duration::from_secs(12);
+/// After this, the user is told that a handshake is waiting for the peer.
+const SLOW: Duration = Duration::from_secs(5);
 
 pub struct Rendezvous<W> {
-    relay: RelayClient,
+    room: MeetingRoom,
+    patience: Patience,
+    /// When the present wait for the peer or the relay began.
+    heard_at: Time,
+    /// The link of the last frame that was read, unless either side has lost its socket since.
+    link: Option<LinkId>,
     stage: Stage,
     /// Taken when the negotiation starts.
     setup: Option<Setup>,
@@ -34,6 +43,15 @@ pub struct Rendezvous<W> {
     inbox: VecDeque<W>,
     /// Held back until the inbox is read, as the peer's last words may name a better cause.
     interruption: Option<Failure>,
+}
+
+/// What a session takes over.
+pub struct Handover<W> {
+    pub room: MeetingRoom,
+    pub patience: Patience,
+    /// None if the handshake's link did not outlive it.
+    pub link: Option<LinkId>,
+    pub early_records: VecDeque<W>,
 }
 
 enum Stage {
@@ -58,7 +76,7 @@ impl<W: Wire> Rendezvous<W> {
     pub fn start(
         now: Time,
         (meeting, purpose): (Meeting, Purpose),
-        setup: Setup,
+        (setup, patience): (Setup, Patience),
         rng: &mut Rng,
         outbox: &mut Outbox<W>,
     ) -> Result<Self> {
@@ -70,14 +88,16 @@ impl<W: Wire> Rendezvous<W> {
             }
             Meeting::Code { relay, code } => {
                 let Invitation { code, relay: named } = Invitation::parse(&code)?;
-                if code.has_secret() && purpose != Purpose::Pair {
-                    let message = "That link is for pairing. Give it to \"skybridge pair\". It has not been used up.";
-                    return Err(Failure::new(FailureCode::PurposeMismatch, message));
+                if code.is_for_pairing() && purpose != Purpose::Pair {
+                    let message = "That link is for pairing, and has not been used up.";
+                    let failure = Failure::new(FailureCode::PurposeMismatch, message);
+                    return Err(failure.advising(Advice::UsePairingLink));
                 }
                 let room = Room::Code(code.number().to_string());
                 let used = RelayAddress::parse(&relay)?;
+                let used = named.iter().fold(used, RelayAddress::or_access_of);
                 let elsewhere = named.filter(|named| named.base() != used.base());
-                (relay, room, Stage::AwaitingMaker { code, elsewhere })
+                (used.with_access(), room, Stage::AwaitingMaker { code, elsewhere })
             }
             Meeting::Call { relay, record: StoredRecord(record) } => {
                 let whom = (RelayAddress::parse(&relay)?, &*record);
@@ -92,12 +112,15 @@ impl<W: Wire> Rendezvous<W> {
             Meeting::Listen { .. } => return Err(misuse("a listener to connect")),
         };
         let mut relay = RelayClient::new(RelayAddress::parse(&relay)?, rng.array());
-        relay.dial(now, &room, outbox);
+        relay.away = Some(patience.own());
         Ok(Self {
-            relay,
+            is_by_code: !matches!(room, Room::Named { .. }),
+            room: MeetingRoom::enter(now, relay, room, outbox),
+            patience,
+            heard_at: now,
+            link: None,
             stage,
             setup: Some(setup),
-            is_by_code: !matches!(room, Room::Named { .. }),
             ringer,
             new_record: None,
             inbox: VecDeque::new(),
@@ -105,27 +128,40 @@ impl<W: Wire> Rendezvous<W> {
         })
     }
 
-    /// The relay seat, and the records that followed the handshake.
-    pub fn into_parts(self) -> (RelayClient, VecDeque<W>) {
-        (self.relay, self.inbox)
+    pub fn hand_over(self) -> Handover<W> {
+        let Self { room, patience, link, inbox, .. } = self;
+        Handover { room, patience, link, early_records: inbox }
     }
 
     pub fn handle(&mut self, now: Time, input: Input, outbox: &mut Outbox<W>) {
+        self.read_clock(now, outbox);
         if let Some(Err(failure)) = self.ringer.as_mut().map(|it| it.handle(now, &input, outbox)) {
             self.interrupt(failure);
         }
-        let event = self.relay.handle(now, &input, outbox);
+        let event = self.room.handle(now, &input, outbox);
         self.relay_event(now, event, outbox);
     }
 
     pub fn accept(&mut self, link: LinkId, bytes: W) {
-        if !self.is_ours(link) || !matches!(self.stage, Stage::Negotiating(_)) {
+        if !self.room.has(link) || !self.room.client.peer.is_present {
             return;
         }
-        if self.inbox.len() < MAX_WAITING && bytes.byte_len() <= skybridge_session::MAX_RECORD {
-            self.inbox.push_back(bytes);
-        } else {
-            self.interrupt(Failure::violation("a flood of handshake messages"));
+        let fits =
+            self.inbox.len() < MAX_WAITING && bytes.byte_len() <= skybridge_session::MAX_RECORD;
+        match self.stage {
+            Stage::Negotiating(_) if fits => self.inbox.push_back(bytes),
+            Stage::Negotiating(_) => {
+                self.interrupt(Failure::violation("a flood of handshake messages"))
+            }
+            Stage::AwaitingJoiner(_) if fits => {
+                let frame = bytes.into_vec();
+                if Negotiation::is_refusal(&frame) {
+                    self.inbox.clear();
+                } else {
+                    self.inbox.push_back(W::from_vec(frame));
+                }
+            }
+            _ => {}
         }
     }
 
@@ -150,17 +186,43 @@ impl<W: Wire> Rendezvous<W> {
         now: Time,
         outbox: &mut Outbox<W>,
     ) -> Result<Option<Box<Established>>> {
-        let event = self.relay.tick(now, outbox);
+        self.read_clock(now, outbox);
+        let event = self.room.tick(now, outbox);
         self.relay_event(now, event, outbox);
+        // Only an answer gives the joiner its guess, so none is sent until the relay has had the
+        // chance to say that the joiner left while we were not listening.
+        let may_answer = self.room.client.is_caught_up() && self.interruption.is_none();
+        if may_answer && !self.inbox.is_empty() {
+            self.negotiate(now, outbox);
+        }
+
+        let mut progress = self.step(now, outbox);
+        if matches!(progress, Ok(None)) {
+            match self.patience.check(now, self.heard_at, self.is_stalled(now)) {
+                Ok(news) => news.into_iter().for_each(|event| outbox.event(event)),
+                Err(failure) => {
+                    self.abort(failure);
+                    progress = self.step(now, outbox);
+                }
+            }
+        }
+        match progress {
+            Err(_) if self.is_by_code => self.room.client.quit(outbox),
+            Err(_) => self.room.client.release(outbox),
+            Ok(_) => {}
+        }
+        progress
+    }
+
+    fn step(&mut self, now: Time, outbox: &mut Outbox<W>) -> Result<Option<Box<Established>>> {
         let Stage::Negotiating(negotiation) = &mut self.stage else {
             return self.wait(now, outbox).map(|()| None);
         };
         loop {
             match negotiation.poll(now) {
-                Some(Step::Send(bytes)) => {
-                    if let Some(link) = self.relay.link() {
-                        outbox.command(LinkCommand::Send { link, bytes: W::from_vec(bytes) });
-                    }
+                Some(Step::Send(frame)) => {
+                    self.heard_at = now;
+                    self.room.send(frame, outbox);
                 }
                 Some(Step::Event(event)) => outbox.push(Output::Audit { event }),
                 Some(Step::Save(record)) if self.is_by_code => self.new_record = Some(record),
@@ -175,7 +237,10 @@ impl<W: Wire> Rendezvous<W> {
                 None if negotiation.asks_for_log() => outbox.push(Output::WantAuditHead),
                 None if !negotiation.wants_message() => return Ok(None),
                 None => match (self.inbox.pop_front(), &mut self.interruption) {
-                    (Some(bytes), _) => negotiation.receive(now, &bytes.into_vec()),
+                    (Some(bytes), _) => {
+                        self.link = self.room.client.link();
+                        negotiation.receive(now, &bytes.into_vec());
+                    }
                     (None, interruption) => match interruption.take() {
                         Some(failure) => negotiation.abort(now, failure),
                         None => return Ok(None),
@@ -186,13 +251,43 @@ impl<W: Wire> Rendezvous<W> {
     }
 
     pub fn deadline(&self) -> Option<Time> {
-        let patience = match &self.stage {
-            Stage::Negotiating(negotiation) => return negotiation.deadline(),
+        let stage = match &self.stage {
+            Stage::Negotiating(it) if it.wants_message() && !self.patience.is_waiting() => {
+                Some(self.heard_at + SLOW)
+            }
+            Stage::Negotiating(negotiation) => negotiation.deadline(),
             Stage::AwaitingCaller { until, .. } => Some(*until),
-            Stage::AwaitingJoiner(keeper) => keeper.deadline(),
             _ => self.ringer.as_ref().and_then(Ringer::deadline),
         };
-        patience.into_iter().chain(self.relay.deadline()).min()
+        let give_up = self.patience.is_waiting().then(|| self.patience.give_up_at(self.heard_at));
+        [stage, give_up, self.room.deadline(), Some(self.patience.next_tick())]
+            .into_iter()
+            .flatten()
+            .min()
+    }
+
+    fn read_clock(&mut self, now: Time, outbox: &mut Outbox<W>) {
+        let has_slept = self.patience.tick(now);
+        if has_slept {
+            self.room.client.ping_on_waking(now, outbox);
+        }
+        // How long to wait for the peer is for `patience` to say.
+        if let Stage::Negotiating(negotiation) = &mut self.stage
+            && (has_slept || negotiation.wants_message())
+        {
+            negotiation.restart_timeout(now);
+        }
+    }
+
+    fn is_stalled(&self, now: Time) -> bool {
+        let is_alone = self.room.was_entered && !self.room.client.peer.is_present;
+        let is_slow = now.since(self.heard_at) >= SLOW;
+        self.patience.has_trouble()
+            || match &self.stage {
+                Stage::AwaitingMaker { .. } => is_alone,
+                Stage::Negotiating(it) => is_alone || (is_slow && it.wants_message()),
+                _ => false,
+            }
     }
 
     /// Fails if there is no more reason to wait for the peer.
@@ -201,14 +296,7 @@ impl<W: Wire> Rendezvous<W> {
         if matches!(self.stage, Stage::AwaitingCaller { until, .. } if now >= until) {
             return Err(Failure::new(FailureCode::PeerLeft, "The caller has hung up."));
         }
-        if let Stage::AwaitingJoiner(keeper) = &mut self.stage {
-            keeper.tick(now, &mut self.relay, outbox);
-        }
         self.ringer.as_mut().map_or(Ok(()), |ringer| ringer.tick(now, outbox))
-    }
-
-    fn is_ours(&self, link: LinkId) -> bool {
-        self.relay.link() == Some(link)
     }
 
     fn interrupt(&mut self, failure: Failure) {
@@ -216,41 +304,98 @@ impl<W: Wire> Rendezvous<W> {
     }
 
     fn relay_event(&mut self, now: Time, event: Option<RelayEvent>, outbox: &mut Outbox<W>) {
-        match event {
-            None => {}
-            Some(RelayEvent::Seated { room, peer_present }) => {
-                if let Stage::AwaitingJoiner(keeper) = &mut self.stage
-                    && let Err(failure) = keeper.seated(now, (self.relay.address(), &room), outbox)
-                {
-                    return self.interrupt(failure);
-                }
-                if peer_present {
-                    self.negotiate(now, outbox);
-                }
-            }
-            Some(RelayEvent::PeerJoined) => self.negotiate(now, outbox),
-            Some(RelayEvent::PeerLeft) => self.interrupt(self.peer_left()),
-            Some(RelayEvent::Lost(failure)) => {
-                if let Err(failure) = self.survive(now, failure, outbox) {
-                    self.interrupt(failure);
-                }
-            }
+        if let Some(event) = event.filter(|_| self.interruption.is_none())
+            && let Err(failure) = self.follow(now, &event, outbox)
+        {
+            self.interrupt(failure);
         }
     }
 
-    /// Only a waiting maker outlives its socket, and not if the relay was its own.
-    fn survive(&mut self, now: Time, failure: Failure, outbox: &mut Outbox<W>) -> Result<()> {
-        match &mut self.stage {
-            Stage::AwaitingJoiner(keeper) if !self.relay.is_embedded => {
-                keeper.lost(now, failure, outbox)
+    fn follow(&mut self, now: Time, event: &RelayEvent, outbox: &mut Outbox<W>) -> Result<()> {
+        let client = &self.room.client;
+        let is_unused_code = matches!(self.stage, Stage::AwaitingJoiner(_));
+        let peer_may_return = client.peer.kept_for.is_some();
+        let has_met =
+            matches!(event, RelayEvent::Seated { peer_present: true, .. } | RelayEvent::PeerJoined);
+        if has_met || !self.patience.is_waiting() {
+            self.heard_at = now;
+        }
+        if let (RelayEvent::Seated { room, .. }, Stage::AwaitingJoiner(keeper)) =
+            (event, &mut self.stage)
+        {
+            keeper.seated(&client.address_for_link(), room, outbox)?;
+        }
+        if !is_unused_code {
+            self.patience.judge_peer_by(client);
+        }
+        if !(is_unused_code && matches!(event, RelayEvent::PeerLeft)) {
+            self.patience.note(now, event, client);
+        }
+
+        match event {
+            RelayEvent::Seated { peer_present: true, .. } | RelayEvent::PeerJoined => {
+                if !is_unused_code {
+                    self.negotiate(now, outbox);
+                } else if client.is_kept {
+                    self.room.client.ping(now, outbox);
+                }
             }
+            RelayEvent::Seated { .. } => {
+                if matches!(self.stage, Stage::Negotiating(_)) && !peer_may_return {
+                    return Err(self.peer_left());
+                }
+            }
+            RelayEvent::PeerLeft if !is_unused_code && !peer_may_return => {
+                return Err(self.peer_left());
+            }
+            RelayEvent::PeerLeft => {
+                // A relay that keeps no seats admits one joiner to a room, so we make a new one.
+                if is_unused_code && !client.is_kept {
+                    self.room.come_back(now, outbox);
+                }
+                self.forget_link();
+            }
+            RelayEvent::Lost(failure) => {
+                self.survive(now, failure.clone(), outbox)?;
+                self.forget_link();
+            }
+        }
+        Ok(())
+    }
+
+    /// The peer will send again whatever we have yet to read.
+    fn forget_link(&mut self) {
+        self.inbox.clear();
+        self.link = None;
+    }
+
+    /// A first dial that fails is reported at once, unless we were suspended in the middle of it.
+    fn survive(&mut self, now: Time, failure: Failure, outbox: &mut Outbox<W>) -> Result<()> {
+        let MeetingRoom { client, was_entered, .. } = &self.room;
+        if *was_entered && client.ending == Ending::NobodyThere {
+            return Err(self.peer_left());
+        }
+        let is_hopeful = match self.stage {
+            // The relay was our own.
+            Stage::AwaitingJoiner(_) if client.is_embedded && !self.patience.is_page() => {
+                client.ending != Ending::Cut
+            }
+            Stage::AwaitingListener { .. } | Stage::AwaitingCaller { .. } => false,
+            _ => *was_entered || self.patience.has_slept(),
+        };
+        if is_hopeful
+            && failure.code == FailureCode::RelayUnreachable
+            && self.room.come_back(now, outbox)
+        {
+            return Ok(());
+        }
+        match &self.stage {
             Stage::AwaitingMaker { elsewhere: Some(named), .. } => {
                 let message = format!(
-                    "{failure} The link names another relay, {}, which was not tried. To use it, \
-                     leave out --relay and SKYBRIDGE_RELAY.",
+                    "{failure} The link names another relay, {}, which was not tried.",
                     named.base()
                 );
-                Err(Failure::new(failure.code, message))
+                Err(Failure { message, ..failure }.advising(Advice::UseLinksRelay))
             }
             _ => Err(failure),
         }
@@ -275,6 +420,8 @@ impl<W: Wire> Rendezvous<W> {
             }
             Stage::Negotiating(_) => return,
         };
+        self.heard_at = now;
+        self.patience.judge_peer_by(&self.room.client);
         if let Some(ringer) = self.ringer.take() {
             ringer.hang_up(outbox);
         }
@@ -283,8 +430,8 @@ impl<W: Wire> Rendezvous<W> {
     }
 
     fn peer_left(&self) -> Failure {
-        let advice = if self.is_by_code { "The code is spent: start again." } else { "Try again." };
-        let message = format!("The other side left during the handshake. {advice}");
+        let advice = if self.is_by_code { "Start again with a new code." } else { "Try again." };
+        let message = format!("The other side left before the connection was made. {advice}");
         Failure::new(FailureCode::PeerLeft, message)
     }
 }

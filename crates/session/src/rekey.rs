@@ -50,11 +50,10 @@ impl Rekey {
             self.forget_old_at = Some(now + OLD_ROOT_GRACE);
             return Ok(Some(self.settled));
         }
-        if let Some(message) = stream.receive.take(now) {
-            // Each exchange costs work and a line in the audit log.
-            if roots.side() == Side::Responder && now < self.since + self.lifetime / 10 {
-                return Err(Failure::violation("a rekey long before it was due"));
-            }
+        // Each exchange costs work and a line in the audit log, so an early offer has to wait. It
+        // is no error, since our own clock may have stood still while this device slept.
+        let is_early = roots.side() == Side::Responder && now < self.since + self.lifetime / 10;
+        if !is_early && let Some(message) = stream.receive.take(now) {
             self.receive(&message, stream, roots, rng)?;
         } else if self.may_offer(roots) && now >= self.since + self.lifetime {
             let key = at_once(PROVIDER.fresh_kem_key(self.kem, rng))?;

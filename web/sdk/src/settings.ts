@@ -33,5 +33,6 @@ export function connectionOptions(
 
 /** Once a relay is given outright, no other is contacted, whatever a link has `named`. */
 export function chooseRelay({ relay, relayIsStored }: Settings, named: string | undefined) {
-  return relayIsStored ? (named ?? relay) : (relay ?? named);
+  const addsAccess = relay?.startsWith(`${named}?`);
+  return relayIsStored && !addsAccess ? (named ?? relay) : (relay ?? named);
 }

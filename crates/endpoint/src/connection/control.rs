@@ -42,6 +42,22 @@ pub struct Hello {
     /// The paths on which this side lets data travel.
     #[n(1)]
     paths: Vec<String>,
+    /// Present and true if this side may be suspended.
+    #[n(2)]
+    pub is_page: Option<bool>,
+    /// What lets a device that is being paired use this side's private relay.
+    #[n(3)]
+    pub pass: Option<Pass>,
+}
+
+#[derive(PartialEq, Encode, Decode)]
+#[cbor(transparent)]
+pub struct Pass(pub String);
+
+impl std::fmt::Debug for Pass {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("Pass(…)")
+    }
 }
 
 /// A head is `number:hash`, as the log writes it.
@@ -96,7 +112,7 @@ impl Control {
 
 impl Hello {
     pub fn new(purposes: &[Purpose], paths: &[Path]) -> Self {
-        Self { purposes: names(purposes), paths: names(paths) }
+        Self { purposes: names(purposes), paths: names(paths), is_page: None, pass: None }
     }
 
     pub fn purposes(&self) -> Vec<Purpose> {
@@ -130,7 +146,7 @@ mod tests {
         let later_kind = [0x81, 0x82, 0x17, 0x81, 0x01];
         assert!(matches!(cbor::decode("test", &later_kind), Ok(Envelope(None))));
 
-        let hello = Hello { purposes: vec!["dance".into(), "send".into()], paths: Vec::new() };
+        let hello = Hello { purposes: vec!["dance".into(), "send".into()], ..Hello::new(&[], &[]) };
         assert_eq!(hello.purposes(), [Purpose::Send]);
     }
 

@@ -6,7 +6,6 @@ mod control;
 mod direct;
 mod gaps;
 mod journal;
-mod patience;
 mod recall;
 mod relay_path;
 mod tcp;
@@ -23,19 +22,22 @@ use skybridge_session::{
     Algorithms, Event, KeyLimits, LinkId, Path, Session, SessionConfig, Side, Wire,
 };
 
-use self::control::Control;
+use self::control::{Control, Hello, Pass};
 use self::direct::DirectPaths;
 use self::gaps::Gaps;
 use self::journal::Journal;
-use self::patience::Patience;
 pub use self::recall::Recall;
 use self::relay_path::RelayPath;
 use self::terms::Terms;
 pub use self::witness::{Notary, Witness};
 use crate::outbox::Outbox;
-use crate::relay::{RelayClient, Room, Seat};
+use crate::relay::{Room, Seat};
+use crate::rendezvous::Handover;
 use crate::services::{AnyService, misuse};
 use crate::{ConnectionEvent, EndpointConfig, Input, LinkCommand, Output, Purpose};
+
+/// Stands for the link of a handshake whose socket was lost as it ended.
+const NO_LINK: LinkId = LinkId(u32::MAX);
 
 pub struct Connection<W> {
     pub session: Session<W>,
@@ -43,13 +45,14 @@ pub struct Connection<W> {
     terms: Terms,
     relay: RelayPath,
     direct: DirectPaths,
-    patience: Patience,
     gaps: Gaps,
     pub journal: Journal,
     /// Only with a paired device.
     witness: Option<Witness>,
     /// Set once. What goes wrong while closing changes nothing.
     outcome: Option<Result<()>>,
+    /// The work is done, and an absent peer is waited for so that it too will know.
+    lingers: bool,
 }
 
 impl<W: Wire> Connection<W> {
@@ -57,7 +60,7 @@ impl<W: Wire> Connection<W> {
         now: Time,
         established: Established,
         config: &EndpointConfig,
-        (relay, link): (RelayClient, LinkId),
+        handover: Handover<W>,
         rng: Rng,
     ) -> Result<Self> {
         let (side, seat) = match established.role {
@@ -73,20 +76,32 @@ impl<W: Wire> Connection<W> {
         let (padding, key_limits) = (config.padding, KeyLimits::default());
         let session_config =
             SessionConfig { side, root, binding, algorithms, padding, key_limits, rng };
-        let mut session = Session::new(now, session_config, link, Path::Relay)?;
-        Control::Hello(terms.hello()).send(&mut session);
+        let Handover { room, patience, link, early_records } = handover;
+        let mut relay = RelayPath::new(room, patience, resume_room);
+        let mut session = Session::new(now, session_config, link.unwrap_or(NO_LINK), Path::Relay)?;
+        let mut hello = terms.hello();
+        hello.is_page = config.is_page.then_some(true);
+        hello.pass =
+            relay.client.pass.take().filter(|_| config.purposes == [Purpose::Pair]).map(Pass);
+        Control::Hello(hello).send(&mut session);
+        if let Some(link) = link {
+            early_records.into_iter().for_each(|record| session.accept(now, link, record));
+        } else {
+            session.remove_link(now, NO_LINK);
+            relay.move_on(now);
+        }
 
         Ok(Self {
             session,
             side,
             terms,
-            relay: RelayPath::new(relay, resume_room),
+            relay,
             direct: DirectPaths::default(),
-            patience: Patience::default(),
             gaps: Gaps::new(now),
             journal: Journal::new(subject),
             witness: None,
             outcome: None,
+            lingers: false,
         })
     }
 
@@ -127,7 +142,10 @@ impl<W: Wire> Connection<W> {
     }
 
     pub fn abort(&mut self, now: Time, failure: Failure) {
-        if self.outcome == Some(Ok(())) {
+        self.lingers = false;
+        if self.outcome == Some(Ok(()))
+            && (self.session.is_answering() || self.relay.patience.is_steady(now))
+        {
             // The work is done, and the peer has yet to hear so.
             return self.session.finish(now);
         }
@@ -137,20 +155,14 @@ impl<W: Wire> Connection<W> {
 
     /// Takes the inputs that concern links.
     pub fn handle(&mut self, now: Time, input: Input, outbox: &mut Outbox<W>) {
-        let relay_link = self.relay.client.link();
-        let (link, relay_event) = match input {
-            Input::Text { link, text } if Some(link) == relay_link => {
-                (link, self.relay.client.receive(now, &text, outbox))
-            }
-            Input::LinkClosed { link, reason } if Some(link) == relay_link => {
-                self.relay.note_closing(now);
-                (link, self.relay.client.closed(&reason, outbox))
-            }
-            input => return self.direct.handle(now, input, &mut self.session, outbox),
-        };
-        if let Some(event) = relay_event {
-            self.relay.handle(now, link, event, &mut self.session);
-        }
+        self.read_clock(now, outbox);
+        self.relay.handle(now, &input, &mut self.session, outbox);
+        self.direct.handle(now, input, &mut self.session, outbox);
+    }
+
+    pub fn accept(&mut self, now: Time, link: LinkId, bytes: W, outbox: &mut Outbox<W>) {
+        self.relay.note_message(now, link, outbox);
+        self.session.accept(now, link, bytes);
     }
 
     /// Works until there is an output or nothing is left to do. Returns the outcome at the end.
@@ -160,6 +172,7 @@ impl<W: Wire> Connection<W> {
         mut service: Option<&mut AnyService>,
         outbox: &mut Outbox<W>,
     ) -> Option<Result<()>> {
+        self.read_clock(now, outbox);
         loop {
             let result = self.step(now, service.as_deref_mut(), outbox);
             if let Err(failure) = result {
@@ -168,6 +181,7 @@ impl<W: Wire> Connection<W> {
             match self.session.poll(now) {
                 Some(Event::Closed) => {
                     let outcome = self.outcome.take()?;
+                    self.relay.quit(outbox);
                     self.journal.end(now, &outcome, self.terms.purpose(), outbox);
                     return Some(outcome);
                 }
@@ -195,9 +209,21 @@ impl<W: Wire> Connection<W> {
         running
             .chain(relay)
             .chain(self.give_up_at())
+            .chain([self.relay.patience.next_tick()])
             .chain(witness.filter(|_| self.session.is_open()))
             .chain(self.session.deadline())
             .min()
+    }
+
+    fn read_clock(&mut self, now: Time, outbox: &mut Outbox<W>) {
+        let has_slept = self.relay.patience.tick(now);
+        if has_slept {
+            self.relay.client.ping_on_waking(now, outbox);
+            self.terms.stop_clock();
+        }
+        if self.lingers && (has_slept || !self.session.is_answering()) {
+            self.session.keep_draining(now);
+        }
     }
 
     fn step(
@@ -252,6 +278,7 @@ impl<W: Wire> Connection<W> {
                     let paths = self.terms.agree(&hello, !is_initiator)?;
                     self.direct = DirectPaths::new(now, &paths, is_initiator);
                     self.session.allow_data_on(paths);
+                    self.greeted(hello, outbox);
                 }
                 Control::Witness(message) => {
                     if let Some(witness) = &mut self.witness {
@@ -272,6 +299,14 @@ impl<W: Wire> Connection<W> {
         Ok(())
     }
 
+    fn greeted(&mut self, hello: Hello, outbox: &mut Outbox<W>) {
+        self.relay.patience.set_peer_is_page(hello.is_page == Some(true));
+        self.relay.greeted(outbox);
+        if let Some(Pass(pass)) = hello.pass {
+            self.relay.client.exchange_ticket_for(&pass);
+        }
+    }
+
     fn run_service(
         &mut self,
         now: Time,
@@ -282,6 +317,12 @@ impl<W: Wire> Connection<W> {
         if service.purpose() != purpose {
             return Err(misuse("a service for another purpose than was agreed"));
         }
+        // Only now, since the peer's greeting may have brought a pass.
+        if let AnyService::Pair(commit) = service
+            && !self.relay.client.is_embedded
+        {
+            commit.meets_at(&self.relay.client.address().clone().without_ticket());
+        }
         let has_gap = self.gaps.has_new(self.session.last_heard(), self.session.is_answering());
         if has_gap && purpose == Purpose::Host {
             service.handle(now, Input::Host { input: HostInput::Interrupted })?;
@@ -289,6 +330,7 @@ impl<W: Wire> Connection<W> {
         if service.advance(now, &mut self.session)? == Status::Finished {
             self.journal.end(now, self.outcome.insert(Ok(())), Some(purpose), outbox);
             self.checkpoint(true, outbox);
+            self.lingers = !matches!(purpose, Purpose::Host | Purpose::View);
         }
         Ok(())
     }
@@ -344,24 +386,23 @@ impl<W: Wire> Connection<W> {
 
     /// Tells the user what has changed, or fails if a wait has run out.
     fn report(&mut self, now: Time, outbox: &mut Outbox<W>) -> Result<()> {
-        if !self.is_running() {
+        let is_lingering = self.lingers && self.session.carries_streams();
+        if !self.is_running() && !is_lingering {
             return Ok(());
         }
-        let silent_since = self.silent_since();
-        let health = self.patience.check(now, silent_since, &self.relay)?;
-        let last_error = self.direct.last_error();
-        let path =
-            self.terms.check(now, self.session.data_path(), silent_since.is_none(), last_error)?;
-        health.into_iter().chain(path).for_each(|event| outbox.event(event));
+        let is_answering = self.session.is_answering();
+        let health = self.relay.patience.check(now, self.session.last_heard(), !is_answering)?;
+        health.into_iter().for_each(|event| outbox.event(event));
+        if self.is_running() {
+            let last_error = self.direct.last_error();
+            let path = self.terms.check(now, self.session.data_path(), is_answering, last_error)?;
+            path.into_iter().for_each(|event| outbox.event(event));
+        }
         Ok(())
     }
 
     fn give_up_at(&self) -> Option<Time> {
-        let last_heard = self.silent_since().filter(|_| self.session.carries_streams())?;
-        Some(patience::give_up_at(last_heard, &self.relay))
-    }
-
-    fn silent_since(&self) -> Option<Time> {
-        (!self.session.is_answering()).then(|| self.session.last_heard())
+        let is_waiting = self.session.carries_streams() && !self.session.is_answering();
+        is_waiting.then(|| self.relay.patience.give_up_at(self.session.last_heard()))
     }
 }

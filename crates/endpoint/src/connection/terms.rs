@@ -85,6 +85,11 @@ impl Terms {
         self.pathless_since.map(|since| since + PATH_TIMEOUT)
     }
 
+    /// Time in which this side was suspended is not the path's fault.
+    pub fn stop_clock(&mut self) {
+        self.pathless_since = None;
+    }
+
     /// Follows the path that data takes. Silence is not the path's fault, so it stops the clock.
     pub fn check(
         &mut self,

@@ -2,7 +2,12 @@ use std::fmt;
 
 use skybridge_base::{Failure, FailureCode, Result, text};
 
+use super::message::is_plain;
+
 const MAX_LEN: usize = 2048;
+/// How the relay begins what it issues for a link, and for a paired device.
+const TICKET: &str = "ticket-";
+const PASS: &str = "pass-";
 
 /// `http(s)://host[:port][/folder]`, with `?access=SECRET` for a private relay.
 #[derive(Clone, PartialEq, Eq)]
@@ -51,11 +56,41 @@ impl RelayAddress {
         }
     }
 
+    /// If this has no access of its own, takes that of `other` for the same relay.
+    pub fn or_access_of(self, other: &Self) -> Self {
+        if self.access.is_none() && self.base == other.base { other.clone() } else { self }
+    }
+
+    /// Fit to be stored: a ticket is good for one meeting only.
+    pub(crate) fn without_ticket(self) -> Self {
+        if self.holds(TICKET) { Self { access: None, ..self } } else { self }
+    }
+
+    /// Fit for a link, which never holds this device's own access.
+    pub(crate) fn for_link(&self, ticket: Option<&str>) -> Self {
+        let access = ticket.filter(|it| is_issued(it, TICKET)).map(String::from);
+        Self { base: self.base.clone(), access }
+    }
+
+    pub(crate) fn exchange_ticket_for(&mut self, pass: &str) {
+        if self.holds(TICKET) && is_issued(pass, PASS) {
+            self.access = Some(pass.into());
+        }
+    }
+
+    fn holds(&self, kind: &str) -> bool {
+        self.access.as_ref().is_some_and(|access| is_issued(access, kind))
+    }
+
     pub(super) fn socket_url(&self, room: &str, query: &str) -> String {
         let base = self.base.replacen("http", "ws", 1);
         let access = self.access.as_ref().map(|secret| format!("&access={secret}"));
         format!("{base}v1/rooms/{room}?{query}{}", access.unwrap_or_default())
     }
+}
+
+fn is_issued(access: &str, kind: &str) -> bool {
+    access.strip_prefix(kind).is_some_and(|rest| rest.len() == 32 && is_plain(rest))
 }
 
 impl fmt::Debug for RelayAddress {
@@ -74,6 +109,17 @@ mod tests {
         let expected = "wss://relay.example/sky/v1/rooms/7?token=t&access=abc";
         assert_eq!(relay.socket_url("7", "token=t"), expected);
         assert!(!format!("{relay:?}").contains("abc"));
+    }
+
+    #[test]
+    fn access_goes_to_no_other_relay_and_into_no_link() {
+        let at = |host, access: &str| RelayAddress::parse(&format!("https://{host}/{access}"));
+        let ticket = format!("?access=ticket-{:032}", 0);
+        let [bare, guest, owner] = ["", &ticket, "?access=abc"].map(|it| at("a", it).unwrap());
+        assert_eq!(bare.clone().or_access_of(&guest), guest);
+        assert_eq!(owner.clone().or_access_of(&guest), owner);
+        assert_eq!(at("b", "").unwrap().or_access_of(&owner), at("b", "").unwrap());
+        assert_eq!((guest.without_ticket(), owner.for_link(Some("abc"))), (bare.clone(), bare));
     }
 
     #[test]

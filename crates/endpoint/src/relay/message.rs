@@ -42,9 +42,22 @@ pub enum RelayMessage {
         embedded: bool,
         #[serde(default)]
         ice_servers: Vec<IceServer>,
+        #[serde(default)]
+        kept: bool,
+        away: Option<u32>,
+        #[serde(default)]
+        quit: bool,
+        ticket: Option<String>,
+        pass: Option<String>,
     },
-    PeerJoined,
-    PeerLeft,
+    PeerJoined {
+        away: Option<u32>,
+    },
+    PeerLeft {
+        away: Option<u32>,
+        #[serde(default)]
+        quit: bool,
+    },
     Mark {
         token: String,
     },
@@ -62,9 +75,16 @@ impl RelayMessage {
     }
 }
 
+pub const RELEASE: &str = r#"{"type":"release"}"#;
+pub const QUIT: &str = r#"{"type":"quit"}"#;
+
 pub fn ack(token: &str) -> Option<String> {
-    let is_plain = token.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte));
-    (is_plain && token.len() <= 64).then(|| format!(r#"{{"type":"ack","token":"{token}"}}"#))
+    is_plain(token).then(|| format!(r#"{{"type":"ack","token":"{token}"}}"#))
+}
+
+/// Whether it can stand in JSON and in an address as it is.
+pub fn is_plain(token: &str) -> bool {
+    token.len() <= 64 && token.bytes().all(|it| it.is_ascii_alphanumeric() || b"-_".contains(&it))
 }
 
 pub fn refusal(reason: &str, message: &str, by_code: bool) -> Failure {
@@ -77,6 +97,10 @@ pub fn refusal(reason: &str, message: &str, by_code: bool) -> Failure {
         ("roomFull", true) => Failure::new(
             FailureCode::CodeNotFound,
             "That code has already been used. A code works once, so ask for a new one.",
+        ),
+        ("replaced", true) => Failure::new(
+            FailureCode::CodeNotFound,
+            "Someone else has joined with that code meanwhile. Ask for a new one.",
         ),
         _ => Failure::new(
             FailureCode::RelayRefused,

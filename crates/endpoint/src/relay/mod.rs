@@ -2,6 +2,7 @@
 
 mod address;
 mod message;
+mod retry;
 #[cfg(test)]
 mod tests;
 
@@ -13,11 +14,14 @@ use skybridge_session::LinkId;
 pub use self::address::RelayAddress;
 pub use self::message::IceServer;
 use self::message::RelayMessage;
+pub use self::retry::Retry;
 use crate::outbox::Outbox;
 use crate::{Input, LinkCommand};
 
 /// How long the relay has to seat us, or to answer a ping.
 const ANSWER_TIMEOUT: Duration = Duration::from_secs(10);
+/// The same for a socket that has probably died while we were suspended.
+const ANSWER_ON_WAKING: Duration = Duration::from_secs(3);
 /// Keeps middleboxes from dropping a socket on which we wait alone.
 const KEEP_ALIVE: Duration = Duration::from_secs(25);
 /// Notices are answered outside any credit, so a relay that sends them and reads nothing could
@@ -36,12 +40,26 @@ pub enum Room {
         name: String,
         seat: Seat,
     },
+    /// The seat that we had, if the relay has kept it.
+    Back {
+        name: String,
+        seat: Seat,
+    },
 }
 
 #[derive(Clone, Copy)]
 pub enum Seat {
     A,
     B,
+}
+
+impl Seat {
+    fn letter(self) -> char {
+        match self {
+            Seat::A => 'a',
+            Seat::B => 'b',
+        }
+    }
 }
 
 pub enum RelayEvent {
@@ -56,6 +74,26 @@ pub enum RelayEvent {
     Lost(Failure),
 }
 
+/// What the relay last said of the other seat.
+#[derive(Clone, Copy, Default)]
+pub struct PeerSeat {
+    pub is_present: bool,
+    /// For how long the relay keeps it without a socket.
+    pub kept_for: Option<Duration>,
+    pub has_quit: bool,
+}
+
+/// How the last socket ended.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Ending {
+    /// From afar, while we were seated.
+    Cut,
+    /// Refused, as whoever we came for is not there.
+    NobodyThere,
+    Other,
+}
+
+#[derive(Clone)]
 pub struct RelayClient {
     address: RelayAddress,
     /// Lets us take our seat back from a socket that the relay still thinks alive.
@@ -66,16 +104,30 @@ pub struct RelayClient {
     pub is_embedded: bool,
     /// The last socket was refused or ousted because another client wants the same seat.
     pub seat_is_taken: bool,
+    pub ending: Ending,
+    /// For how long the relay is asked to keep our seat without a socket.
+    pub away: Option<Duration>,
+    /// The relay has agreed to that.
+    pub is_kept: bool,
+    /// Whether to ping while the peer is here too. A session does that itself.
+    pub always_pings: bool,
+    pub peer: PeerSeat,
+    /// What a private relay gives a code's maker for its link, and for a device that it pairs.
+    ticket: Option<String>,
+    pub pass: Option<String>,
 }
 
+#[derive(Clone)]
 struct Socket {
     link: LinkId,
     by_code: bool,
     seated: bool,
     notices: u32,
+    unanswered_pings: u32,
     wait: Wait,
 }
 
+#[derive(Clone)]
 enum Wait {
     ForAnswer(Time),
     ToPing(Time),
@@ -93,7 +145,27 @@ impl RelayClient {
             ice_servers: Vec::new(),
             is_embedded: false,
             seat_is_taken: false,
+            ending: Ending::Other,
+            away: None,
+            is_kept: false,
+            always_pings: false,
+            peer: PeerSeat::default(),
+            ticket: None,
+            pass: None,
         }
+    }
+
+    /// The same client, ready to sit in a second room.
+    pub fn twin(&self) -> Self {
+        Self { socket: None, ..self.clone() }
+    }
+
+    pub fn address_for_link(&self) -> RelayAddress {
+        self.address.for_link(self.ticket.as_deref())
+    }
+
+    pub fn exchange_ticket_for(&mut self, pass: &str) {
+        self.address.exchange_ticket_for(pass);
     }
 
     pub fn address(&self) -> &RelayAddress {
@@ -110,20 +182,22 @@ impl RelayClient {
 
     pub fn dial<W>(&mut self, now: Time, room: &Room, outbox: &mut Outbox<W>) {
         self.hang_up(outbox);
-        self.seat_is_taken = false;
+        (self.seat_is_taken, self.ending) = (false, Ending::Other);
         let (name, place) = match room {
             Room::NewCode { wanted: None } => ("new", String::new()),
             Room::NewCode { wanted: Some(number) } => ("new", format!("number={number}&")),
             Room::Code(number) => (number.as_str(), String::new()),
-            Room::Named { name, seat: Seat::A } => (name.as_str(), "seat=a&".into()),
-            Room::Named { name, seat: Seat::B } => (name.as_str(), "seat=b&".into()),
+            Room::Named { name, seat } => (name.as_str(), format!("seat={}&", seat.letter())),
+            Room::Back { name, seat } => (name.as_str(), format!("seat={}&back=1&", seat.letter())),
         };
-        let url = self.address.socket_url(name, &format!("{place}token={}", self.token));
+        let away = self.away.map(|away| format!("&away={}", away.as_secs())).unwrap_or_default();
+        let url = self.address.socket_url(name, &format!("{place}token={}{away}", self.token));
         self.socket = Some(Socket {
             link: outbox.dial_relay(url),
             by_code: matches!(room, Room::Code(_)),
             seated: false,
             notices: 0,
+            unanswered_pings: 0,
             wait: Wait::ForAnswer(now + ANSWER_TIMEOUT),
         });
     }
@@ -132,6 +206,58 @@ impl RelayClient {
         if let Some(socket) = self.socket.take() {
             outbox.close(socket.link);
         }
+    }
+
+    /// Tells the relay that our seat need not be kept.
+    pub fn release<W>(&self, outbox: &mut Outbox<W>) {
+        self.say(message::RELEASE, outbox);
+    }
+
+    /// Has the relay tell the peer, now or when it comes, that we have left on purpose.
+    pub fn quit<W>(&self, outbox: &mut Outbox<W>) {
+        self.say(message::QUIT, outbox);
+    }
+
+    fn say<W>(&self, text: &str, outbox: &mut Outbox<W>) {
+        if let Some(link) = self.link().filter(|_| self.is_seated() && self.is_kept) {
+            outbox.command(LinkCommand::SendText { link, text: text.into() });
+        }
+    }
+
+    /// The answer comes after all that the relay has sent so far.
+    pub fn ping<W>(&mut self, now: Time, outbox: &mut Outbox<W>) {
+        self.ping_by(now + ANSWER_TIMEOUT, outbox);
+    }
+
+    pub fn ping_on_waking<W>(&mut self, now: Time, outbox: &mut Outbox<W>) {
+        self.ping_by(now + ANSWER_ON_WAKING, outbox);
+    }
+
+    fn ping_by<W>(&mut self, until: Time, outbox: &mut Outbox<W>) {
+        let Some(socket) = self.socket.as_mut().filter(|socket| socket.seated) else { return };
+        socket.unanswered_pings += 1;
+        if !matches!(socket.wait, Wait::ForAnswer(earlier) if earlier < until) {
+            socket.wait = Wait::ForAnswer(until);
+        }
+        outbox.command(LinkCommand::SendText { link: socket.link, text: "ping".into() });
+    }
+
+    pub fn is_caught_up(&self) -> bool {
+        self.socket.as_ref().is_some_and(|socket| socket.seated && socket.unanswered_pings == 0)
+    }
+
+    /// Sets the timer of a socket on which nothing is awaited.
+    fn rest(&mut self, now: Time) {
+        let is_quiet = self.peer.is_present && !self.always_pings;
+        if let Some(socket) = self.socket.as_mut().filter(|it| it.unanswered_pings == 0) {
+            socket.wait = if is_quiet { Wait::None } else { Wait::ToPing(now + KEEP_ALIVE) };
+        }
+    }
+
+    fn note_peer(&mut self, now: Time, is_present: bool, away: Option<u32>, has_quit: bool) {
+        let kept_for = away.map(|seconds| Duration::from_secs(seconds.into()));
+        self.peer = PeerSeat { is_present, kept_for, has_quit };
+        self.rest(now);
     }
 
     /// Passes over an input that is not about this client's socket.
@@ -144,21 +270,21 @@ impl RelayClient {
         let ours = self.link()?;
         match input {
             Input::Text { link, text } if *link == ours => self.receive(now, text, outbox),
-            Input::LinkClosed { link, reason } if *link == ours => self.closed(reason, outbox),
+            Input::LinkClosed { link, reason } if *link == ours => {
+                if self.is_seated() {
+                    self.ending = Ending::Cut;
+                }
+                self.closed(reason, outbox)
+            }
             _ => None,
         }
     }
 
-    pub fn receive<W>(
-        &mut self,
-        now: Time,
-        text: &str,
-        outbox: &mut Outbox<W>,
-    ) -> Option<RelayEvent> {
+    fn receive<W>(&mut self, now: Time, text: &str, outbox: &mut Outbox<W>) -> Option<RelayEvent> {
         let socket = self.socket.as_mut()?;
-        let alone = Wait::ToPing(now + KEEP_ALIVE);
-        if text == "pong" && socket.seated && matches!(socket.wait, Wait::ForAnswer(_)) {
-            socket.wait = alone;
+        if text == "pong" && socket.unanswered_pings > 0 {
+            socket.unanswered_pings -= 1;
+            self.rest(now);
             return None;
         }
         socket.notices += 1;
@@ -166,19 +292,33 @@ impl RelayClient {
             return self.closed("it sent too many notices", outbox);
         }
         match (RelayMessage::parse(text)?, socket.seated) {
-            (RelayMessage::Welcome { room, peer, embedded, ice_servers }, false) => {
+            (
+                RelayMessage::Welcome {
+                    room,
+                    peer,
+                    embedded,
+                    ice_servers,
+                    kept,
+                    away,
+                    quit,
+                    ticket,
+                    pass,
+                },
+                false,
+            ) => {
                 socket.seated = true;
-                socket.wait = if peer { Wait::None } else { alone };
-                self.is_embedded = embedded;
+                self.note_peer(now, peer, away, quit);
+                (self.is_embedded, self.is_kept) = (embedded, kept);
+                (self.ticket, self.pass) = (ticket, pass.filter(|it| message::is_plain(it)));
                 self.ice_servers = ice_servers.into_iter().filter_map(IceServer::usable).collect();
                 Some(RelayEvent::Seated { room, peer_present: peer })
             }
-            (RelayMessage::PeerJoined, true) => {
-                socket.wait = Wait::None;
+            (RelayMessage::PeerJoined { away }, true) => {
+                self.note_peer(now, true, away, false);
                 Some(RelayEvent::PeerJoined)
             }
-            (RelayMessage::PeerLeft, true) => {
-                socket.wait = alone;
+            (RelayMessage::PeerLeft { away, quit }, true) => {
+                self.note_peer(now, false, away, quit);
                 Some(RelayEvent::PeerLeft)
             }
             (RelayMessage::Mark { token }, true) => {
@@ -190,6 +330,9 @@ impl RelayClient {
             }
             (RelayMessage::Refused { reason, message }, _) => {
                 self.seat_is_taken = matches!(reason.as_str(), "roomFull" | "replaced");
+                if reason == "noSuchRoom" {
+                    self.ending = Ending::NobodyThere;
+                }
                 let failure = message::refusal(&reason, &message, socket.by_code);
                 self.hang_up(outbox);
                 Some(RelayEvent::Lost(failure))
@@ -198,7 +341,7 @@ impl RelayClient {
         }
     }
 
-    pub fn closed<W>(&mut self, reason: &str, outbox: &mut Outbox<W>) -> Option<RelayEvent> {
+    fn closed<W>(&mut self, reason: &str, outbox: &mut Outbox<W>) -> Option<RelayEvent> {
         // A host may quote the socket's address, whose query holds secrets.
         let reason = reason.split('?').next().unwrap_or_default();
         let (relay, reason) = (self.address.base(), text::excerpt(reason, 200));
@@ -214,12 +357,11 @@ impl RelayClient {
     }
 
     pub fn tick<W>(&mut self, now: Time, outbox: &mut Outbox<W>) -> Option<RelayEvent> {
-        let socket = self.socket.as_mut()?;
-        match socket.wait {
-            Wait::ForAnswer(until) if now >= until => self.closed("no answer in 10 s", outbox),
+        match self.socket.as_ref()?.wait {
+            Wait::ForAnswer(until) if now >= until => self
+                .closed(if self.is_seated() { "no answer" } else { "no answer in 10 s" }, outbox),
             Wait::ToPing(due) if now >= due => {
-                socket.wait = Wait::ForAnswer(now + ANSWER_TIMEOUT);
-                outbox.command(LinkCommand::SendText { link: socket.link, text: "ping".into() });
+                self.ping(now, outbox);
                 None
             }
             _ => None,

@@ -34,12 +34,13 @@ fn another_number_brings_other_words() {
     let (mut world, old) = waiting_without_a_relay();
     (world.relay_is_down, world.relay.number_is_taken) = (false, true);
     world.run(2.1);
-    let Some(ConnectionEvent::Code { code, .. }) = world.devices[MAKER].events.last().cloned()
+    let [.., ConnectionEvent::Code { code, .. }, ConnectionEvent::Resumed] =
+        &world.devices[MAKER].events.clone()[..]
     else {
         panic!("no new code");
     };
     assert_ne!(code.strip_prefix("420-").unwrap(), old.strip_prefix("42-").unwrap());
-    world.join(&code);
+    world.join(code);
     world.run(1.0);
     assert!(world.devices[JOINER].connected().is_some());
 }
@@ -48,7 +49,9 @@ fn another_number_brings_other_words() {
 fn it_gives_up_in_the_end() {
     let (mut world, _) = waiting_without_a_relay();
     assert_eq!(failures(&world), [None, None]);
-    world.run(28.0);
+    world.run(69.0);
+    assert_eq!(failures(&world), [None, None]);
+    world.run(2.0);
     assert_eq!(failures(&world), [Some(FailureCode::RelayUnreachable), None]);
 }
 
@@ -57,9 +60,10 @@ fn a_code_that_someone_has_tried_is_not_kept() {
     let mut world = relay_only();
     world.make_code();
     world.join("42-maple-orbit-canvas");
-    world.run(0.015);
+    world.run(0.025);
     assert_eq!(world.devices[MAKER].events.last(), Some(&ConnectionEvent::PeerJoined));
-    world.cut_sockets(Some(MAKER));
+    world.kill_sockets(JOINER);
+    world.cut_sockets(None);
     world.run(5.0);
     assert!(world.devices[MAKER].failure().is_some());
     assert!(!String::from_utf8_lossy(&world.relay_log).contains("number="));

@@ -1,6 +1,8 @@
 #![cfg(test)]
 
+mod absence;
 mod keeping_a_code;
+mod links;
 mod old_input;
 mod pairing;
 mod relay;
@@ -161,6 +163,7 @@ fn an_outage_is_not_taken_for_the_end_of_an_embedded_relay() {
     world.run(30.0);
     (world.relay_is_silent, world.relay_is_down) = (false, false);
     assert_delivers_within(&mut world, 10.0);
+    world.run(6.0);
 
     world.relay_is_down = true;
     world.cut_sockets(None);
@@ -209,9 +212,9 @@ fn a_relay_that_restarts_or_stalls_only_pauses_the_connection() {
 #[test]
 fn each_way_of_losing_the_peer_ends_in_time_with_its_cause() {
     for (fault, seconds, code) in [
-        ("killed", 9.0, FailureCode::PeerLeft),
-        ("frozen", 46.0, FailureCode::Timeout),
-        ("relay gone", 46.0, FailureCode::RelayUnreachable),
+        ("killed", 91.0, FailureCode::PeerLeft),
+        ("frozen", 91.0, FailureCode::Timeout),
+        ("relay gone", 91.0, FailureCode::RelayUnreachable),
     ] {
         let mut world = relay_only().connect();
         world.devices[JOINER].is_frozen = true;

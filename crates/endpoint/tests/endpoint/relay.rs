@@ -1,56 +1,123 @@
-//! Just enough of the relay's rooms to seat two endpoints.
+//! Just enough of the relay's rooms to seat two endpoints. A kept seat never lapses.
 
 use std::collections::HashMap;
 
-use serde_json::json;
+use serde_json::{Value, json};
 use skybridge_endpoint::LinkId;
 
 /// A device, by its index, and its own name for the socket.
 pub type Socket = (usize, LinkId);
+pub type Notices = Vec<(Socket, String)>;
 
 #[derive(Default)]
 pub struct Relay {
-    rooms: HashMap<String, [Option<Socket>; 2]>,
+    rooms: HashMap<String, [Option<Sitter>; 2]>,
     /// Someone else has the usual number.
     pub number_is_taken: bool,
     pub is_embedded: bool,
+    /// As the last release's did not.
+    pub keeps_no_seats: bool,
+}
+
+#[derive(Clone)]
+struct Sitter {
+    socket: Option<Socket>,
+    token: String,
+    away: Option<u32>,
+    has_quit: bool,
 }
 
 impl Relay {
-    /// Returns the text messages that this causes.
-    pub fn join(&mut self, socket: Socket, url: &str) -> Vec<(Socket, String)> {
+    pub fn join(&mut self, socket: Socket, url: &str) -> Notices {
         let (room, query) = url.rsplit('/').next().unwrap().split_once('?').unwrap();
+        let field = |name: &str| query.split('&').find_map(|it| it.strip_prefix(name));
         let (room, seat) = match room {
             "new" if self.number_is_taken => ("420", 0),
             "new" => ("42", 0),
-            named if query.contains("seat=a") => (named, 0),
+            named if field("seat=") == Some("a") => (named, 0),
             other => (other, 1),
         };
-        if seat == 1 && !query.contains("seat=") && !self.rooms.contains_key(room) {
+        let token = field("token=").unwrap().to_owned();
+        let away = field("away=").filter(|_| !self.keeps_no_seats).map(|it| it.parse().unwrap());
+        let seats = self.rooms.entry(room.into()).or_default();
+        let is_own = seats[seat].as_ref().is_some_and(|own| own.token == token);
+        let lacks_maker = is_code(room) && seat == 1 && seats[0].is_none();
+        if lacks_maker || (field("back=").is_some() && !is_own) {
             return vec![(socket, json!({"type": "refused", "reason": "noSuchRoom"}).to_string())];
         }
-        let seats = self.rooms.entry(room.into()).or_default();
-        seats[seat] = Some(socket);
-        let peer = seats[1 - seat];
-        let welcome = json!({"type": "welcome", "room": room, "peer": peer.is_some(), "embedded": self.is_embedded});
-        let joined = peer.map(|peer| (peer, json!({"type": "peerJoined"}).to_string()));
-        std::iter::once((socket, welcome.to_string())).chain(joined).collect()
+
+        let old =
+            seats[seat].replace(Sitter { socket: Some(socket), token, away, has_quit: false });
+        let other = seats[1 - seat].as_ref();
+        let peer = other.and_then(|other| other.socket);
+        let quit = other.is_some_and(|other| other.has_quit);
+        let mut welcome = json!({
+            "type": "welcome", "room": room, "peer": peer.is_some(), "embedded": self.is_embedded,
+            "kept": away.is_some(), "away": other.filter(|_| !quit).and_then(|it| it.away), "quit": quit,
+        });
+        if field("access=").is_some() && is_code(room) && seat == 0 {
+            welcome["ticket"] = format!("ticket-{:032}", 1).into();
+        }
+        let mut notices = vec![(socket, welcome.to_string())];
+        let was_there = old.is_some_and(|old| old.socket.is_some());
+        let mut tell = |notice: Value| notices.extend(peer.map(|peer| (peer, notice.to_string())));
+        if was_there {
+            tell(json!({"type": "peerLeft", "away": away}));
+        }
+        tell(json!({"type": "peerJoined", "away": away}));
+        notices
+    }
+
+    pub fn hear(&mut self, socket: Socket, text: &str) -> Notices {
+        if text == "ping" {
+            return vec![(socket, "pong".into())];
+        }
+        if text.contains("quit") {
+            return Vec::from_iter(self.vacate(socket, true));
+        }
+        let sitters = self.rooms.values_mut().flatten().flatten();
+        for sitter in sitters.filter(|it| it.socket == Some(socket) && text.contains("release")) {
+            sitter.away = None;
+        }
+        Vec::new()
     }
 
     pub fn leave(&mut self, socket: Socket) -> Option<(Socket, String)> {
-        let peer = self.peer_of(socket);
-        for seat in self.rooms.values_mut().flatten() {
-            seat.take_if(|seated| *seated == socket);
-        }
-        peer.map(|peer| (peer, json!({"type": "peerLeft"}).to_string()))
+        self.vacate(socket, false)
+    }
+
+    pub fn restart(&mut self) {
+        self.rooms.clear();
     }
 
     pub fn peer_of(&self, socket: Socket) -> Option<Socket> {
-        let seats = self.rooms.values().find(|seats| seats.contains(&Some(socket)))?;
-        seats.iter().flatten().copied().find(|seated| *seated != socket)
+        let sockets = |seats: &[Option<Sitter>; 2]| seats.clone().map(|it| it?.socket);
+        let seats = self.rooms.values().map(sockets).find(|it| it.contains(&Some(socket)))?;
+        seats.into_iter().flatten().find(|seated| *seated != socket)
     }
 
     pub fn sockets(&self) -> Vec<Socket> {
-        self.rooms.values().flatten().flatten().copied().collect()
+        let mut sockets: Vec<_> =
+            self.rooms.values().flatten().flatten().filter_map(|it| it.socket).collect();
+        sockets.sort_by_key(|(device, link)| (*device, link.0));
+        sockets
     }
+
+    fn vacate(&mut self, socket: Socket, quit: bool) -> Option<(Socket, String)> {
+        let peer = self.peer_of(socket);
+        let mut seats = self
+            .rooms
+            .iter_mut()
+            .flat_map(|(name, seats)| seats.iter_mut().map(move |seat| (name, seat)));
+        let (room, seat) =
+            seats.find(|(_, seat)| seat.as_ref().is_some_and(|it| it.socket == Some(socket)))?;
+        let kept = seat.take().filter(|it| it.away.is_some() && !(quit && is_code(room)));
+        let away = kept.as_ref().filter(|_| !quit).and_then(|it| it.away);
+        *seat = kept.map(|it| Sitter { socket: None, has_quit: quit, ..it });
+        Some((peer?, json!({"type": "peerLeft", "away": away, "quit": quit}).to_string()))
+    }
+}
+
+fn is_code(room: &str) -> bool {
+    room.len() < 32
 }

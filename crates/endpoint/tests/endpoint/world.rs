@@ -61,6 +61,8 @@ pub struct World {
     /// Messages vanish, and no socket closes.
     pub relay_is_silent: bool,
     pub udp_is_blocked: bool,
+    /// Nothing passes on these, and neither end is told.
+    dead_sockets: Vec<Socket>,
     /// Every address and message that the relay has seen.
     pub relay_log: Vec<u8>,
 }
@@ -68,8 +70,16 @@ pub struct World {
 impl World {
     /// The maker hosts a desktop and the joiner views it. `configure` sees each side's settings.
     pub fn new(configure: impl Fn(usize, &mut EndpointConfig)) -> Self {
-        let sides = [(MAKER, "host", "host"), (JOINER, "view", "viewer")];
-        let devices = sides.map(|(index, purpose, service)| {
+        Self::with_services([("host", "host"), ("view", "viewer")], configure)
+    }
+
+    /// Takes each side's purpose and service.
+    pub fn with_services(
+        sides: [(&str, &str); 2],
+        configure: impl Fn(usize, &mut EndpointConfig),
+    ) -> Self {
+        let devices = [MAKER, JOINER].map(|index| {
+            let (purpose, service) = sides[index];
             let name = format!("device-{index}");
             let config = json!({"name": name, "purposes": [purpose], "directPaths": []});
             let mut config = serde_json::from_value(config).unwrap();
@@ -99,6 +109,7 @@ impl World {
             relay_is_down: false,
             relay_is_silent: false,
             udp_is_blocked: false,
+            dead_sockets: Vec::new(),
             relay_log: Vec::new(),
         }
     }
@@ -118,6 +129,13 @@ impl World {
         self.input(JOINER, Input::Meet { meeting });
     }
 
+    /// Someone new takes the joiner's place.
+    pub fn replace_joiner(&mut self) {
+        let [_, joiner] = Self::new(|_, _| {}).devices;
+        self.devices[JOINER] = joiner;
+        self.dead_sockets.clear();
+    }
+
     pub fn connect(mut self) -> Self {
         let code = self.make_code().unwrap();
         self.join(&code);
@@ -130,7 +148,7 @@ impl World {
         self.drain(device);
     }
 
-    /// Closes the relay sockets of one device, or of both.
+    /// Closes the relay sockets of one device, or restarts the relay.
     pub fn cut_sockets(&mut self, device: Option<usize>) {
         for socket in self.relay.sockets() {
             if device.is_none_or(|device| device == socket.0) {
@@ -139,6 +157,14 @@ impl World {
                 self.refuse(socket);
             }
         }
+        if device.is_none() {
+            self.relay.restart();
+        }
+    }
+
+    /// Has the relay sockets of one device lose all that is on its way, now and from now on.
+    pub fn kill_sockets(&mut self, device: usize) {
+        self.dead_sockets.extend(self.relay.sockets().into_iter().filter(|it| it.0 == device));
     }
 
     pub fn run(&mut self, seconds: f64) {
@@ -165,6 +191,8 @@ impl World {
             self.devices[index].inbox.pop_front_if(|(due, _)| *due <= now)
         {
             match arrival {
+                Arrival::Binary(link, _) | Arrival::Input(Input::Text { link, .. })
+                    if self.dead_sockets.contains(&(index, link)) => {}
                 Arrival::Input(input) => self.devices[index].endpoint.handle(now, input),
                 Arrival::Binary(link, bytes) => {
                     self.devices[index].endpoint.accept(now, link, bytes)
@@ -234,6 +262,10 @@ impl World {
             LinkCommand::ListenTcp { .. } | LinkCommand::DialTcp { .. } => {}
             LinkCommand::DialRelay { link, .. } if self.relay_is_down => self.refuse((index, link)),
             _ if self.relay_is_silent => {}
+            LinkCommand::Send { link, .. }
+            | LinkCommand::SendText { link, .. }
+            | LinkCommand::Close { link }
+                if self.dead_sockets.contains(&(index, link)) => {}
             LinkCommand::DialRelay { link, url } | LinkCommand::DialCircuit { link, url, .. } => {
                 self.relay_log.extend(url.bytes());
                 let notices = self.relay.join((index, link), &url);
@@ -245,7 +277,10 @@ impl World {
                     self.post(peer, Arrival::Binary(link, bytes));
                 }
             }
-            LinkCommand::SendText { link, .. } => self.tell([((index, link), "pong".into())]),
+            LinkCommand::SendText { link, text } => {
+                let notices = self.relay.hear((index, link), &text);
+                self.tell(notices);
+            }
             LinkCommand::Close { link } => {
                 let notice = self.relay.leave((index, link));
                 self.tell(notice);

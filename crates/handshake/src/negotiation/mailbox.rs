@@ -142,6 +142,10 @@ impl Mailbox {
         self.0.borrow().deadline
     }
 
+    pub(super) fn restart_timeout(&self, now: Time) {
+        self.0.borrow_mut().deadline = now + TIMEOUT;
+    }
+
     pub(super) fn is_awaited(&self) -> bool {
         self.0.borrow().is_awaited
     }

@@ -10,8 +10,9 @@ use skybridge_policy::{
     Event, EventKind, Gate, Role, Severity, Side, Subject, TrustRecord, runs_post_quantum,
 };
 
+use super::frame::Frame;
 use super::{Context, Established, Mailbox, Setup, Step, TIMEOUT};
-use crate::{Code, call, contact};
+use crate::{Code, call, contact, padding};
 
 /// One connection, from its first frame to its session keys. It does no I/O: give it frames and
 /// the time, and drain [`Negotiation::poll`] after every call, wake and deadline.
@@ -83,6 +84,16 @@ impl Negotiation {
     /// When to poll even if nothing else happens. `None` after the end.
     pub fn deadline(&self) -> Option<Time> {
         self.script.as_ref().map(|_| self.mailbox.deadline())
+    }
+
+    /// For a host that has reason to wait longer than [`TIMEOUT`].
+    pub fn restart_timeout(&mut self, now: Time) {
+        self.mailbox.restart_timeout(now);
+    }
+
+    /// Whether this frame only ends a negotiation, and so is no reason to begin one.
+    pub fn is_refusal(frame: &[u8]) -> bool {
+        matches!(Frame::decode(padding::strip(frame)), Ok(Frame::Refusal(_)))
     }
 
     /// Ends with `failure` and tells the peer, unless it has ended already.

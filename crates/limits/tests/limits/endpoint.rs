@@ -30,8 +30,8 @@ fn maker_hears(notices: impl IntoIterator<Item = String>) -> Vec<Output<Vec<u8>>
 }
 
 /// How the maker stands, `millis` after the joiner's last word has reached it.
-fn after_silence(millis: usize, closes_socket: bool) -> Result<()> {
-    let mut world = World::new(|_, _| {}).connect();
+fn after_silence(millis: usize, closes_socket: bool, is_page: bool) -> Result<()> {
+    let mut world = World::new(|side, config| config.is_page = is_page && side == JOINER).connect();
     world.input(JOINER, Input::Viewer { input: ViewerInput::Text { text: "a".into() } });
     world.devices[JOINER].is_frozen = true;
     if closes_socket {
@@ -75,6 +75,8 @@ fn a_device_sends_only_the_start_of_a_longer_name() {
 
 #[test]
 fn a_peer_that_does_not_answer() {
-    assert_limit(44_999, "after 45 s", |millis| after_silence(millis, false));
-    assert_limit(7_999, "after 8 s", |millis| after_silence(millis, true));
+    for closes in [false, true] {
+        assert_limit(89_999, "after 90 s", |millis| after_silence(millis, closes, false));
+        assert_limit(659_999, "after 11 minutes", |millis| after_silence(millis, closes, true));
+    }
 }

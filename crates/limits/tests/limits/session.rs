@@ -121,9 +121,12 @@ fn records_under_one_key() {
 fn a_rekey_is_offered_after_10_minutes_and_taken_after_one() {
     let [early, due] = capped(|| [599_999, 600_000].map(Time).map(rekey_offer));
     assert_eq!(early, None);
-    let answer = |millis| responder_reads(Time(millis), due.as_ref().unwrap());
-    let [refused, taken] = capped(|| [59_999, 60_000].map(answer));
-    assert!(refused.unwrap_err().message.contains("long before it was due") && taken.is_ok());
+    let [_, mut responder] = ends();
+    let room = responder.room(StreamId::Rekey);
+    read(&mut responder, Time(59_999), &due.unwrap()).unwrap();
+    assert_eq!(responder.room(StreamId::Rekey), room);
+    from_fn(|| responder.poll(Time(60_000))).for_each(drop);
+    assert!(responder.room(StreamId::Rekey) < room, "it has answered");
 }
 
 #[test]

@@ -59,6 +59,7 @@ impl Connection {
             keeps_audit_log: true,
             relay_is_stored: options.relay_is_stored,
             handshake_padding: options.handshake_padding.unwrap_or_default(),
+            is_page: false,
         };
         interrupt::catch();
         Ok(Self {
@@ -104,6 +105,7 @@ impl Connection {
     pub async fn join(&mut self, code: &str) -> Result<()> {
         let invitation = Invitation::parse(code)?;
         let (configured, named) = (self.configured_relay.clone(), invitation.relay);
+        let named = named.map(|named| configured.iter().fold(named, RelayAddress::or_access_of));
         // With --relay or its variable, no other is contacted, whatever a link says.
         let known = if self.relay_is_stored { named.or(configured) } else { configured.or(named) };
         let relay =

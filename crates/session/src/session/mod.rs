@@ -134,6 +134,13 @@ impl<W: Wire> Session<W> {
         }
     }
 
+    /// Gives an orderly close its whole time again, for a peer that is away.
+    pub fn keep_draining(&mut self, now: Time) {
+        if let Phase::Draining { until } = &mut self.phase {
+            *until = now + DRAIN_TIMEOUT;
+        }
+    }
+
     /// Tells the peer why, and closes without waiting for the streams.
     pub fn abort(&mut self, now: Time, reason: &Failure) {
         self.now = now;

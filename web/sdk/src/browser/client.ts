@@ -53,8 +53,17 @@ export function openSession(
   onNews: (news: News) => void,
 ): (command: Command) => void {
   const { port1: port, port2: theirs } = new MessageChannel();
+  // The peer waits long for a page that is only suspended, so one that is closed says so.
+  function leave({ persisted }: PageTransitionEvent): void {
+    const failure = new SkyBridgeError("cancelled", "The page was closed.").toFailure();
+    if (!persisted) port.postMessage({ type: "abort", failure } satisfies Command);
+  }
+  addEventListener("pagehide", leave);
   function hear(news: News): void {
-    if (news.type === "closed") port.close();
+    if (news.type === "closed") {
+      port.close();
+      removeEventListener("pagehide", leave);
+    }
     onNews(news);
   }
   port.onmessage = ({ data }) => hear(data);

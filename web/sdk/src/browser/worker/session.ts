@@ -45,6 +45,7 @@ class WorkerSession {
     this.#port = port;
     this.#connection = new Connection(platform, {
       ...connectionOptions(settings, purposes, location.hostname),
+      isPage: true,
       onEvent: this.#tell,
       audit: auditLog(),
     });
