@@ -9,7 +9,7 @@ export default defineConfig({
     // The page lives there too.
     emptyOutDir: false,
     rolldownOptions: {
-      input: { main: "src/main.ts" },
+      input: { main: "src/main.ts", "webrtc-process": "src/platform/webrtc-process.ts" },
       // One flat folder, so that every chunk finds the module and the page beside itself.
       output: { entryFileNames: "[name].js", chunkFileNames: "[name]-[hash].js" },
     },

@@ -7,7 +7,7 @@ import { basename, join } from "node:path";
 import { defineConfig, type Plugin } from "vite";
 
 const BUNDLES: Record<string, Record<string, string>> = {
-  node: { node: "node/src/sdk/index.ts" },
+  node: { node: "node/src/sdk/index.ts", webrtc: "node/src/platform/webrtc-process.ts" },
   window: { browser: "web/sdk/browser.ts", desktop: "web/sdk/desktop.ts" },
   worker: { worker: "web/sdk/src/browser/worker/main.ts" },
 };

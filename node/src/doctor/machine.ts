@@ -8,6 +8,7 @@ import { findPeer } from "../cli/native-peer.ts";
 import type { GlobalOptions } from "../cli/options.ts";
 import { loadNodeCore } from "../platform/index.ts";
 import { provider as nodeProvider } from "../platform/provider.ts";
+import { webRtcLoads } from "../platform/webrtc.ts";
 import { type Finding, findingsOf } from "./finding.ts";
 
 const PEER_TIMEOUT_MS = 20_000;
@@ -35,10 +36,8 @@ export function checkProviders({ provider, policy = "default" }: GlobalOptions):
 export async function checkWebRtc(): Promise<Finding> {
   const { ok, warning } = findingsOf("webrtc");
   const fix = "Reinstall with optional dependencies, which include node-datachannel.";
-  return import("node-datachannel").then(
-    () => ok("Its library loads."),
-    () => warning("Its library does not load, so transfers with a browser are relayed.", fix),
-  );
+  if (await webRtcLoads()) return ok("Its library loads.");
+  return warning("Its library does not load, so transfers with a browser are relayed.", fix);
 }
 
 interface PeerEvent {
