@@ -6,8 +6,10 @@ import { existsSync } from "node:fs";
 import { delimiter, dirname } from "node:path";
 import { fileURLToPath } from "node:url";
 import { messageOf, SkyBridgeError } from "../../../web/sdk/src/errors.ts";
+import { IGNORES_HANGUP, STOP_SIGNALS } from "./exit.ts";
 
 const PEER = "skybridge-peer";
+const USUAL_PATH = "/usr/local/bin:/usr/bin:/bin";
 
 /** The bundle is in `dist/`, one level below the package. */
 function inPackage(path: string): string {
@@ -26,12 +28,11 @@ export async function runPeer(args: string[]): Promise<number> {
     ...process.env,
     // With no relay set, the peer runs this command line's.
     SKYBRIDGE_CLI: inPackage("node/bin/skybridge.js"),
-    PATH: [process.env.PATH, dirname(process.execPath)].filter(Boolean).join(delimiter),
+    PATH: [process.env.PATH || USUAL_PATH, dirname(process.execPath)].join(delimiter),
   };
-  const child = spawn(peer, args, { stdio: "inherit", env });
-  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"] as const) {
-    process.on(signal, () => child.kill(signal));
-  }
+  // A child of Node cannot inherit an ignored signal, so it is put out of the shell's reach.
+  const child = spawn(peer, args, { stdio: "inherit", env, detached: IGNORES_HANGUP });
+  for (const signal of STOP_SIGNALS) process.on(signal, () => child.kill(signal));
 
   const [status, signal] = await once(child, "exit").catch((thrown) => {
     throw new SkyBridgeError(

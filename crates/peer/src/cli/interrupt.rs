@@ -52,22 +52,31 @@ pub fn cancelled() -> Failure {
 }
 
 #[cfg(unix)]
-struct Signals([tokio::signal::unix::Signal; 3]);
+struct Signals(Vec<tokio::signal::unix::Signal>);
 
 #[cfg(unix)]
 impl Signals {
     fn new() -> io::Result<Self> {
         use tokio::signal::unix::{SignalKind as Kind, signal};
-        Ok(Self([signal(Kind::interrupt())?, signal(Kind::terminate())?, signal(Kind::hangup())?]))
+        let hangup = (!ignores_hangup()).then(Kind::hangup);
+        let kinds = [Kind::interrupt(), Kind::terminate()].into_iter().chain(hangup);
+        kinds.map(signal).collect::<io::Result<_>>().map(Self)
     }
 
     async fn next(&mut self) {
-        let [interrupt, terminate, hangup] = &mut self.0;
-        tokio::select! {
-            _ = interrupt.recv() => {}
-            _ = terminate.recv() => {}
-            _ = hangup.recv() => {}
-        }
+        futures_util::future::select_all(self.0.iter_mut().map(|it| Box::pin(it.recv()))).await;
+    }
+}
+
+/// As under `nohup`, which a handler would undo.
+#[cfg(unix)]
+#[allow(unsafe_code)]
+fn ignores_hangup() -> bool {
+    // SAFETY: all zeros are a valid `sigaction`, and with no new action the call only fills it in.
+    unsafe {
+        let mut action: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(libc::SIGHUP, std::ptr::null(), &raw mut action);
+        action.sa_sigaction == libc::SIG_IGN
     }
 }
 
