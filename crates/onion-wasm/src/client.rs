@@ -24,6 +24,15 @@ impl Client {
         skybridge_onion::Client::new(via, Rc::new(RustCrypto), &seed).map(Self).map_err(throw)
     }
 
+    #[wasm_bindgen(js_name = recallGuards)]
+    pub fn recall_guards(&self, now: f64, stored: &[u8]) {
+        self.0.recall_guards(time(now), stored);
+    }
+
+    pub fn guards(&self) -> Option<Vec<u8>> {
+        self.0.guards()
+    }
+
     pub fn open(&self, now: f64, url: &str) -> Result<Tunnel, JsValue> {
         self.0.open(time(now), url).map(Tunnel).map_err(throw)
     }

@@ -62,7 +62,7 @@ impl Proxy {
     fn parse(variable: &str, address: &str) -> Option<Self> {
         let (scheme, rest) = address.split_once("://").unwrap_or(("http", address));
         let (kind, usual_port) = match scheme.to_ascii_lowercase().as_str() {
-            "http" => (ProxyKind::Http, 80),
+            "http" => (ProxyKind::Http, 1080),
             "https" => (ProxyKind::Https, 443),
             "socks" | "socks5" | "socks5h" => (ProxyKind::Socks5, 1080),
             _ => return None,

@@ -87,6 +87,14 @@ fn the_scheme_picks_the_variable() {
 }
 
 #[test]
+fn a_proxy_with_no_port_gets_the_one_that_curl_uses() {
+    for (proxy, port) in [("p", 1080), ("http://p/", 1080), ("https://p", 443), ("p:80", 80)] {
+        let chosen = choose(true, "relay.example", &[("ALL_PROXY", proxy)]).unwrap().unwrap();
+        assert_eq!(chosen.port, port, "{proxy}");
+    }
+}
+
+#[test]
 fn no_proxy_covers_domains_addresses_and_networks() {
     for (entries, host, is_direct) in [
         ("*", "relay.example", true),

@@ -36,7 +36,7 @@ export function servePassage(passage: Passage, near: WebSocket, path: string, ro
 
   async function dial(address: string): Promise<void> {
     const url = new URL(address);
-    const way = routeTo(url, route);
+    const way = routeTo(url, { ...route, isAnonymous: true });
     const options = (await socketOptions(url, way)) as ClientOptions;
     if (hasEnded) return;
     // A stranger chooses what a hop sends, so that is really masked.

@@ -19,7 +19,7 @@ export function loadNodeCore(): Promise<void> {
   return loading;
 }
 
-export function nodePlatform(route: RouteOptions = {}): Platform {
+export function nodePlatform(route: RouteOptions & { home?: string | undefined } = {}): Platform {
   return {
     cipher,
     dialRelay: (url, listener) => dialRelay(url, listener, route),

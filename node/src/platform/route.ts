@@ -2,6 +2,7 @@
 
 import { readFileSync } from "node:fs";
 import type { Agent } from "node:http";
+import manifest from "../../../package.json" with { type: "json" };
 import { type ChosenProxy, chooseProxy, inert } from "../../../web/sdk/src/core.ts";
 import { SkyBridgeError } from "../../../web/sdk/src/errors.ts";
 import { reason } from "../files/errors.ts";
@@ -12,23 +13,31 @@ export interface RouteOptions {
   relay?: string | undefined;
   /** A file of further authorities, in PEM. */
   ca?: string | undefined;
+  /** The socket belongs to a circuit, where a version would tell one user from another. */
+  isAnonymous?: boolean;
 }
 
 export interface Route {
   proxy: ChosenProxy | undefined;
   /** In PEM, to trust beside Node's own. */
   authorities: string[];
+  userAgent: string;
 }
 
 /** Throws a `SkyBridgeError` if a variable or a file is of no use. */
-export function routeTo(url: URL, { relay, ca }: RouteOptions): Route {
+export function routeTo(url: URL, { relay, ca, isAnonymous }: RouteOptions): Route {
   const isTls = url.protocol === "wss:";
   const isSet = relay !== undefined && URL.canParse(relay) && new URL(relay).host === url.host;
   // A proxy could not reach an embedded relay, which was found on this network or in a link.
   const isEmbedded = !isTls && !isSet && isNearby(url.hostname);
   const port = Number(url.port) || (isTls ? 443 : 80);
   const proxy = isEmbedded ? undefined : chooseProxy(isTls, url.hostname, port, process.env);
-  return { proxy, authorities: isTls || proxy?.kind === "https" ? readAuthorities(ca) : [] };
+  const authorities = isTls || proxy?.kind === "https" ? readAuthorities(ca) : [];
+  return {
+    proxy,
+    authorities,
+    userAgent: isAnonymous ? "SkyBridge" : `SkyBridge/${manifest.version}`,
+  };
 }
 
 /** With no user or password. */
@@ -36,7 +45,7 @@ export function describeProxy({ host, port, variable }: ChosenProxy): string {
   return `the proxy ${host}:${port} from ${variable}`;
 }
 
-export async function socketOptions(url: URL, { proxy, authorities }: Route) {
+export async function socketOptions(url: URL, { proxy, authorities, userAgent }: Route) {
   if (!proxy && authorities.length === 0) return {};
   const tls = await import("node:tls");
   const ca = authorities.length > 0 ? [...tls.rootCertificates, ...authorities] : undefined;
@@ -45,10 +54,14 @@ export async function socketOptions(url: URL, { proxy, authorities }: Route) {
   const host = url.hostname.replace(/^\[|\]$/g, "");
   const checkServerIdentity: typeof tls.checkServerIdentity = (_, certificate) =>
     tls.checkServerIdentity(host, certificate);
-  return { ca, checkServerIdentity, agent: await agentFor(proxy, ca) };
+  return { ca, checkServerIdentity, agent: await agentFor(proxy, ca, userAgent) };
 }
 
-async function agentFor(proxy: ChosenProxy, ca: string[] | undefined): Promise<Agent> {
+async function agentFor(
+  proxy: ChosenProxy,
+  ca: string[] | undefined,
+  userAgent: string,
+): Promise<Agent> {
   const { kind, host, port, login } = proxy;
   const credentials = login ? `${login.map(encodeURIComponent).join(":")}@` : "";
   const address = `${credentials}${host}:${port}`;
@@ -57,7 +70,7 @@ async function agentFor(proxy: ChosenProxy, ca: string[] | undefined): Promise<A
   }
   // As a header, since the agent's debugging output prints its address.
   const basic = login && `Basic ${Buffer.from(login.join(":")).toString("base64")}`;
-  const headers = basic ? { "Proxy-Authorization": basic } : {};
+  const headers = { "User-Agent": userAgent, ...(basic && { "Proxy-Authorization": basic }) };
   const { HttpsProxyAgent } = await import("https-proxy-agent");
   return new HttpsProxyAgent<"https:">(new URL(`${kind}://${host}:${port}`), { ca, headers });
 }

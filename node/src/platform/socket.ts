@@ -1,4 +1,3 @@
-import { lookup } from "node:dns";
 import type { LookupFunction } from "node:net";
 import WebSocket, { type ClientOptions } from "ws";
 import type { Link, LinkListener } from "../../../web/sdk/src/platform.ts";
@@ -26,9 +25,12 @@ const NETWORK_ERRORS: Record<string, string> = {
   UNABLE_TO_VERIFY_LEAF_SIGNATURE: UNTRUSTED,
 };
 
-/** Node's own lookup hides 127.0.0.1 on a machine whose network has only IPv6. */
-const lookUpEveryFamily: LookupFunction = (host, options, done) =>
-  lookup(host, { ...options, hints: 0 }, done);
+/** As curl does: a container may have no hosts file, and a resolver may leave a family out. */
+const lookUpLocalhost: LookupFunction = (_host, _options, done) =>
+  process.nextTick(done, null, [
+    { address: "127.0.0.1", family: 4 },
+    { address: "::1", family: 6 },
+  ]);
 
 export function dialRelay(address: string, listener: LinkListener, options: RouteOptions): Link {
   const url = new URL(address);
@@ -63,8 +65,9 @@ export function openSocket(
     // already, and a zero mask saves a pass over every byte at both ends.
     generateMask: (mask) => mask.fill(0),
     ...options,
-    ...(url.hostname === "localhost" && { lookup: lookUpEveryFamily }),
+    ...(url.hostname === "localhost" && { lookup: lookUpLocalhost, autoSelectFamily: true }),
     ...PATIENT_DIALLING,
+    headers: { "User-Agent": route.userAgent },
     perMessageDeflate: false,
     maxPayload: MAX_MESSAGE,
   });

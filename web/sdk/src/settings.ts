@@ -24,7 +24,9 @@ export function connectionOptions(
   purposes: core.Purpose[],
   hostname: string,
 ): ConnectionOptions {
-  const { name = hostname, path: forcedPath, via, policy = "default", suite, provider } = settings;
+  // A host name would give away what a circuit hides.
+  const name = settings.name ?? (settings.via === undefined ? hostname : "");
+  const { path: forcedPath, via, policy = "default", suite, provider } = settings;
   const { padding = "off", handshakePadding = "off" } = settings;
   const { relay, relayIsStored = relay === undefined } = settings;
   const security = { policy, suite, provider, padding, handshakePadding };

@@ -1,6 +1,7 @@
 //! The user's end: choose three hops, and build a circuit through them.
 
 mod circuit;
+mod guards;
 mod output;
 mod paths;
 mod tunnel;
@@ -62,6 +63,16 @@ impl Client {
             paths: Paths::default(),
         };
         Ok(Self(Rc::new(shared.into())))
+    }
+
+    /// Takes what [`Client::guards`] gave in this process or another. Call it before each `open`.
+    pub fn recall_guards(&self, now: Time, stored: &[u8]) {
+        self.0.borrow_mut().paths.guards.recall(now, stored);
+    }
+
+    /// What to store after each [`Tunnel::socket_opened`], unless the store is to be left alone.
+    pub fn guards(&self) -> Option<Vec<u8>> {
+        self.0.borrow().paths.guards.to_bytes()
     }
 
     /// Starts a circuit to `url`, the WebSocket address of a relay's room.

@@ -1,11 +1,13 @@
 //! Chooses the hops of a circuit.
 
+use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::time::Duration;
 
 use skybridge_base::{Advice, Failure, FailureCode, Result, Time};
 use skybridge_crypto::Rng;
 
+use super::guards::Guards;
 use crate::HOPS;
 use crate::address::Address;
 use crate::directory::{Listing, Via};
@@ -25,8 +27,7 @@ pub struct Paths {
     /// Kept while it works, so that as few hops as possible ever see the user's address.
     guard: Option<HopId>,
     failed_at: HashMap<HopId, Time>,
-    /// When each guard last took a call from the user's address.
-    exposed_at: HashMap<HopId, Time>,
+    pub guards: Guards,
 }
 
 impl Paths {
@@ -36,8 +37,7 @@ impl Paths {
     }
 
     pub fn guard_answered(&mut self, now: Time, path: &Path) {
-        self.exposed_at.retain(|_, at| now < *at + EXPOSURE);
-        self.exposed_at.insert(path[0].keys.id, now);
+        self.guards.answered(now, path[0].keys.id);
     }
 
     pub fn worked(&mut self, path: &Path) {
@@ -64,13 +64,13 @@ impl Paths {
         rng: &mut Rng,
     ) -> Result<Path> {
         let is_source = |hop: &Listing| via.is_served_by(&hop.address);
-        let is_guard = |hop: &Listing| self.guard == Some(hop.keys.id);
+        let answered_at = |hop: &Listing| self.guards.answered_at(hop.keys.id);
+        let as_guard = |hop: &Listing| (self.guard == Some(hop.keys.id), answered_at(hop));
         let failed_at = |hop: &Listing| {
             self.failed_at.get(&hop.keys.id).copied().filter(|&at| now < at + DISFAVOUR)
         };
         let knows_user = |hop: &Listing| {
-            is_source(hop)
-                || self.exposed_at.get(&hop.keys.id).is_some_and(|&at| now < at + EXPOSURE)
+            is_source(hop) || answered_at(hop).is_some_and(|at| now < at + EXPOSURE)
         };
         let is_exit = |hop: &Listing| hop.exits.contains(relay);
         if !hops.iter().any(|hop| is_exit(hop)) {
@@ -83,7 +83,7 @@ impl Paths {
         hops.sort_by_cached_key(|_| rng.array::<8>());
 
         let exit = take_best(&mut hops, |hop| {
-            (is_exit(hop) && !knows_user(hop)).then(|| (failed_at(hop), is_guard(hop)))
+            (is_exit(hop) && !knows_user(hop)).then(|| (failed_at(hop), as_guard(hop)))
         });
         let exit = exit.ok_or_else(|| {
             unavailable(format!(
@@ -94,8 +94,13 @@ impl Paths {
         let guard = take_best(&mut hops, |hop| {
             let is_beside_relay = hop.address.is_same_machine(relay);
             // An exit that serves as the guard is one exit fewer.
-            let rank =
-                (is_beside_relay, failed_at(hop), !is_source(hop), is_exit(hop), !is_guard(hop));
+            let rank = (
+                is_beside_relay,
+                failed_at(hop),
+                !is_source(hop),
+                is_exit(hop),
+                Reverse(as_guard(hop)),
+            );
             (!hop.address.is_same_server(relay)).then_some(rank)
         });
         let middle = take_best(&mut hops, |hop| (!is_source(hop)).then(|| failed_at(hop)));

@@ -2,6 +2,7 @@
 
 mod cast;
 mod directory;
+mod guards;
 mod limits;
 mod line;
 mod privacy;

@@ -41,14 +41,19 @@ pub struct Connection {
 impl Connection {
     pub fn new(Context { options, reporter }: &Context, purposes: &[Purpose]) -> Result<Self> {
         let relay = options.relay.as_deref().map(RelayAddress::parse).transpose()?;
-        let route = RouteOptions { relay: relay.clone(), ca: options.ca.as_ref().map(Into::into) };
+        let route = RouteOptions {
+            relay: relay.clone(),
+            ca: options.ca.as_ref().map(Into::into),
+            home: Home::new(options).ok(),
+        };
         // A bad proxy variable or CA file is a mistake of use, not a relay that is out of reach.
         if let Some(relay) = &relay {
             Route::to(relay.base(), &route)?;
         }
-        let host_name = || gethostname::gethostname().to_string_lossy().into();
+        // A host name would give away what a circuit hides.
+        let host_name = options.via.is_none().then(gethostname::gethostname).unwrap_or_default();
         let config = EndpointConfig {
-            name: options.device_name.clone().unwrap_or_else(host_name),
+            name: options.device_name.clone().unwrap_or_else(|| host_name.to_string_lossy().into()),
             purposes: purposes.into(),
             direct_paths: DIRECT_PATHS.into(),
             forced_path: options.path.forced(),

@@ -42,11 +42,13 @@ pub async fn run(args: Args, context: &Context) -> Result<()> {
         _ => None,
     };
     code.as_deref().map_or(Ok(()), check_invitation)?;
+    let mut context = context.clone();
+    context.options.device_name = args.name.or(context.options.device_name);
     let home = Home::new(&context.options)?;
-    home.prepare_identity(args.name.as_deref().or(context.options.device_name.as_deref()))?;
+    home.prepare_identity(context.options.device_name.as_deref())?;
     home.pairings()?.whole()?;
 
-    let mut connection = Connection::new(context, &[Purpose::Pair])?;
+    let mut connection = Connection::new(&context, &[Purpose::Pair])?;
     connection.act_as(&own_device(&home)?);
     let (orders, received) = std::sync::mpsc::channel();
     let (answers, mut answered) = tokio::sync::mpsc::unbounded_channel();

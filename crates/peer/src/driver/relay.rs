@@ -1,7 +1,6 @@
 //! A WebSocket to the relay.
 
 use futures_util::{Sink, SinkExt, Stream, StreamExt};
-use tokio_tungstenite::client_async_with_config;
 use tokio_tungstenite::tungstenite::error::ProtocolError;
 use tokio_tungstenite::tungstenite::protocol::WebSocketConfig;
 use tokio_tungstenite::tungstenite::{Error, Message};
@@ -30,9 +29,7 @@ async fn carry(
     let config = WebSocketConfig::default()
         .max_message_size(Some(MAX_MESSAGE))
         .max_frame_size(Some(MAX_MESSAGE));
-    let stream = route.open().await?;
-    let (socket, _) =
-        client_async_with_config(url, stream, Some(config)).await.map_err(describe)?;
+    let socket = route.open_socket(url, Some(config)).await?;
     listener.opened().await;
 
     let (sink, stream) = socket.split();

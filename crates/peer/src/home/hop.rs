@@ -6,7 +6,17 @@ use skybridge_onion::Seed;
 use super::{Home, fault_in, read};
 use crate::driver::seed;
 
+const GUARDS_FILE: &str = "guards.sbgd";
+
 impl Home {
+    pub fn guards(&self) -> Option<Vec<u8>> {
+        read(&self.folder.join(GUARDS_FILE)).ok()?.map(|bytes| bytes.to_vec())
+    }
+
+    pub fn store_guards(&self, bytes: &[u8]) -> Result<()> {
+        self.lock()?.replace(&self.folder.join(GUARDS_FILE), bytes)
+    }
+
     pub fn hop_seed(&self) -> Result<Seed> {
         self.seed_in("hop.sbhk")
     }

@@ -73,6 +73,10 @@ impl Device {
         Self { name: name.into(), stored: Some(keyring) }
     }
 
+    pub fn renamed(self, name: &str) -> Self {
+        Self { name: name.into(), ..self }
+    }
+
     pub fn name(&self) -> String {
         self.name.chars().take(MAX_NAME_CHARS).collect()
     }

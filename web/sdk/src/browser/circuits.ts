@@ -1,15 +1,25 @@
 import wasmUrl from "../../wasm/circuits_bg.wasm?url";
 import type { CircuitHost } from "../circuits/module.ts";
 import { SkyBridgeError } from "../errors.ts";
+import { settle, transact } from "./indexed-db.ts";
 import { fetchPart } from "./parts.ts";
 import { dialRelay } from "./socket.ts";
 
 const NO_FILES = "a page cannot read a file, so name the list as ADDRESS#PIN";
+const STORE = "guards";
+const DATABASE = { name: "skybridge-circuits", version: 1, stores: [STORE], holds: "guards" };
 
 export const circuitHost: CircuitHost = {
   readModule: () => fetchPart(wasmUrl),
   dial: dialRelay,
   readFile: () => Promise.reject(new Error(NO_FILES)),
+  async readGuards() {
+    const stored = await transact(DATABASE, STORE, "readonly", (it) => settle(it.get(STORE)));
+    return stored instanceof Uint8Array ? stored : undefined;
+  },
+  async writeGuards(bytes) {
+    await transact(DATABASE, STORE, "readwrite", (it) => settle(it.put(bytes, STORE)));
+  },
 };
 
 export async function preloadCircuits(): Promise<void> {

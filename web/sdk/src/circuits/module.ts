@@ -12,6 +12,9 @@ export interface CircuitHost {
   dial(url: string, listener: LinkListener): Link;
   /** Rejects with the reason, in words that can follow a colon. */
   readFile(path: string): Promise<Uint8Array>;
+  /** What `Client.guards` last gave, in any process or tab. Both may reject. */
+  readGuards(): Promise<Uint8Array | undefined>;
+  writeGuards(bytes: Uint8Array): Promise<void>;
 }
 
 const FETCH_TIMEOUT_MS = 10_000;

@@ -14,22 +14,28 @@ export async function openTunnel(
   { via, url }: CircuitRequest,
   listener: CircuitListener,
 ): Promise<Link> {
-  await loadCircuits(host);
+  // Where nothing can be stored, a guard lasts as long as the process.
+  const [guards] = await Promise.all([host.readGuards().catch(() => {}), loadCircuits(host)]);
   const client = clients.get(via) ?? new Client(via, entropy());
   clients.set(via, client);
-  return new TunnelLink(host, client.open(now(), url), listener);
+  if (guards) client.recallGuards(now(), guards);
+  return new TunnelLink(host, client, url, listener);
 }
 
 class TunnelLink implements Link {
   readonly #host: CircuitHost;
+  readonly #client: Client;
   readonly #listener: CircuitListener;
   readonly #driver: Driver<TunnelOutput, Tunnel>;
   readonly #ended: Promise<void>;
   #onEnded: (flushed: Promise<void> | void) => void = () => {};
   #socket: Link | undefined;
+  #stored: Promise<void> | undefined;
 
-  constructor(host: CircuitHost, tunnel: Tunnel, listener: CircuitListener) {
+  constructor(host: CircuitHost, client: Client, url: string, listener: CircuitListener) {
+    const tunnel = client.open(now(), url);
     this.#host = host;
+    this.#client = client;
     this.#listener = listener;
     this.#ended = new Promise((resolve) => {
       this.#onEnded = resolve;
@@ -94,7 +100,10 @@ class TunnelLink implements Link {
     };
     const receive = (data: Uint8Array | string) => feed((it, now) => it.receive(now, data));
     const closed = (reason: string) => feed((tunnel, now) => tunnel.socketClosed(now, reason));
-    const opened = () => feed((tunnel, now) => tunnel.socketOpened(now));
+    const opened = () => {
+      feed((tunnel, now) => tunnel.socketOpened(now));
+      this.#storeGuards();
+    };
     try {
       socket = this.#host.dial(url, {
         opened,
@@ -109,8 +118,13 @@ class TunnelLink implements Link {
     }
   }
 
+  #storeGuards(): void {
+    const bytes = this.#client.guards();
+    if (bytes) this.#stored = this.#host.writeGuards(bytes).catch(() => {});
+  }
+
   #end(): void {
     this.#driver.free();
-    this.#onEnded(this.#socket?.close());
+    this.#onEnded(Promise.all([this.#socket?.close(), this.#stored]).then(() => {}));
   }
 }

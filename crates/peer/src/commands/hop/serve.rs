@@ -81,7 +81,7 @@ pub async fn run(args: Args, Context { options, reporter }: &Context) -> Result<
     reporter.result(&hop.descriptor());
     reporter.status(&format!("The hop listens at {bound}."));
 
-    let route = RouteOptions { relay: None, ca: options.ca.as_ref().map(Into::into) };
+    let route = RouteOptions { relay: None, ca: options.ca.as_ref().map(Into::into), home: None };
     let clock = Rc::new(Clock::new());
     tokio::select! {
         _ = interrupt::interrupted() => {}

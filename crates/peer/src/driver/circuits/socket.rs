@@ -8,9 +8,9 @@ use std::time::Duration;
 use futures_util::future::LocalBoxFuture;
 use futures_util::{FutureExt, SinkExt, StreamExt};
 use skybridge_onion::Message;
+use tokio_tungstenite::WebSocketStream;
 use tokio_tungstenite::tungstenite::protocol::WebSocketConfig;
 use tokio_tungstenite::tungstenite::{self, Message as Frame};
-use tokio_tungstenite::{WebSocketStream, client_async_with_config};
 
 use crate::driver::link::MAX_MESSAGE;
 use crate::driver::relay::{CLOSED, describe};
@@ -55,10 +55,8 @@ pub fn config() -> Option<WebSocketConfig> {
 impl Socket {
     pub fn dial(url: String, options: RouteOptions) -> Self {
         let dialling = async move {
-            let route = Route::to(&url, &options).map_err(|failure| failure.message)?;
-            let stream = route.open().await.map_err(|reason| route.explain(reason))?;
-            let opened = client_async_with_config(url.as_str(), stream, config()).await;
-            opened.map(|(socket, _)| socket).map_err(|error| route.explain(describe(error)))
+            let route = Route::to(&url, &options).map_err(|failure| failure.message)?.anonymous();
+            route.open_socket(&url, config()).await.map_err(|reason| route.explain(reason))
         };
         Self { state: State::Dialling(dialling.boxed_local()), ..Self::default() }
     }

@@ -12,6 +12,7 @@ use super::fetch;
 use super::socket::{Event, Socket};
 use crate::driver::link::{Listener, Order, Orders};
 use crate::driver::{Clock, RouteOptions, seed};
+use crate::home::Home;
 
 pub async fn run(
     (via, url): (&str, &str),
@@ -20,8 +21,14 @@ pub async fn run(
     listener: &Listener,
 ) -> Result<(), String> {
     let clock = Clock::new();
-    let mut tunnel = match client(via).and_then(|client| client.open(clock.now(), url)) {
-        Ok(tunnel) => tunnel,
+    let opened = client(via).and_then(|client| {
+        if let Some(stored) = route.home.as_ref().and_then(Home::guards) {
+            client.recall_guards(clock.now(), &stored);
+        }
+        Ok((client.open(clock.now(), url)?, client))
+    });
+    let (mut tunnel, client) = match opened {
+        Ok(opened) => opened,
         Err(failure) => {
             listener.input(Input::Abort { failure }).await;
             return Ok(());
@@ -59,7 +66,13 @@ pub async fn run(
         }
         tokio::select! {
             event = socket.next() => match event {
-                Event::Opened => tunnel.socket_opened(clock.now()),
+                Event::Opened => {
+                    tunnel.socket_opened(clock.now());
+                    if let Some((home, guards)) = route.home.as_ref().zip(client.guards()) {
+                        // Where nothing can be stored, a guard lasts as long as the process.
+                        let _ = home.off_thread(move |home| home.store_guards(&guards)).await;
+                    }
+                }
                 Event::Message(message) => tunnel.receive(clock.now(), message),
                 Event::Closed(reason) => tunnel.socket_closed(clock.now(), &reason),
                 Event::Written => {}

@@ -3,7 +3,7 @@
 mod tls;
 mod tunnel;
 
-use std::net::IpAddr;
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -15,13 +15,18 @@ use skybridge_settings::{Proxy, ProxyKind};
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::{TcpStream, lookup_host};
 use tokio::time::sleep;
+use tokio_tungstenite::tungstenite::ClientRequestBuilder;
 use tokio_tungstenite::tungstenite::http::Uri;
+use tokio_tungstenite::tungstenite::protocol::WebSocketConfig;
+use tokio_tungstenite::{WebSocketStream, client_async_with_config};
 
 use self::tls::Trust;
-use super::link;
+use super::{link, relay};
+use crate::home::Home;
 use crate::nearby::is_nearby;
 
 const NEXT_ADDRESS_AFTER: Duration = Duration::from_millis(250);
+const USER_AGENT: &str = concat!("SkyBridge/", env!("CARGO_PKG_VERSION"));
 
 pub trait Stream: AsyncRead + AsyncWrite + Unpin {}
 
@@ -33,12 +38,15 @@ pub struct RouteOptions {
     pub relay: Option<RelayAddress>,
     /// A file of further authorities, in PEM.
     pub ca: Option<PathBuf>,
+    /// Where the guards of circuits are kept.
+    pub home: Option<Home>,
 }
 
 pub struct Route {
     target: Target,
     proxy: Option<Proxy>,
     trust: Trust,
+    user_agent: &'static str,
 }
 
 #[derive(PartialEq)]
@@ -66,7 +74,7 @@ impl Target {
 
 impl Route {
     /// Fails if a variable or a file is of no use.
-    pub fn to(url: &str, RouteOptions { relay, ca }: &RouteOptions) -> Result<Self> {
+    pub fn to(url: &str, RouteOptions { relay, ca, .. }: &RouteOptions) -> Result<Self> {
         let target = Target::parse(url)?;
         let set = relay.as_ref().and_then(|relay| Target::parse(relay.base()).ok());
         // A proxy could not reach an embedded relay, which was found on this network or in a link.
@@ -79,11 +87,27 @@ impl Route {
         };
         let uses_tls = target.is_tls || proxy.iter().any(|proxy| proxy.kind == ProxyKind::Https);
         let trust = if uses_tls { Trust::read(ca.as_deref())? } else { Trust::default() };
-        Ok(Self { target, proxy, trust })
+        Ok(Self { target, proxy, trust, user_agent: USER_AGENT })
+    }
+
+    /// For a socket of a circuit, where a version would tell one user from another.
+    pub fn anonymous(self) -> Self {
+        Self { user_agent: "SkyBridge", ..self }
     }
 
     /// The error is the reason that the user may be shown, once it has passed [`Route::explain`].
-    pub async fn open(&self) -> Result<Box<dyn Stream>, String> {
+    pub async fn open_socket(
+        &self,
+        url: &str,
+        config: Option<WebSocketConfig>,
+    ) -> Result<WebSocketStream<Box<dyn Stream>>, String> {
+        let uri = url.parse().map_err(|_| "its address is not valid")?;
+        let request = ClientRequestBuilder::new(uri).with_header("User-Agent", self.user_agent);
+        let opened = client_async_with_config(request, self.open().await?, config).await;
+        opened.map(|(socket, _)| socket).map_err(relay::describe)
+    }
+
+    async fn open(&self) -> Result<Box<dyn Stream>, String> {
         let Target { is_tls, host, port } = &self.target;
         let stream = match &self.proxy {
             None => dial(host, *port).await?,
@@ -92,7 +116,7 @@ impl Route {
                 if proxy.kind == ProxyKind::Https {
                     stream = self.trust.secure(stream, bare(&proxy.host)).await?;
                 }
-                tunnel::open(&mut stream, proxy, host, *port).await?;
+                tunnel::open(&mut stream, proxy, (host, *port), self.user_agent).await?;
                 stream
             }
         };
@@ -109,9 +133,13 @@ impl Route {
 
 async fn dial(host: &str, port: u16) -> Result<Box<dyn Stream>, String> {
     let describe = |error| link::describe(&error);
-    let addresses = lookup_host((bare(host), port)).await.map_err(describe)?;
+    // As curl does, since a container may have no hosts file.
+    let addresses: Vec<SocketAddr> = match host {
+        "localhost" => vec![(Ipv4Addr::LOCALHOST, port).into(), (Ipv6Addr::LOCALHOST, port).into()],
+        _ => lookup_host((bare(host), port)).await.map_err(describe)?.collect(),
+    };
     // An address that swallows packets, as IPv6 does on many networks, must not hold up the next.
-    let attempts = addresses.zip(0..).map(|(address, turn)| {
+    let attempts = addresses.into_iter().zip(0..).map(|(address, turn)| {
         sleep(NEXT_ADDRESS_AFTER * turn).then(move |()| TcpStream::connect(address)).boxed_local()
     });
     let attempts: Vec<_> = attempts.collect();

@@ -1,18 +1,23 @@
-use async_http_proxy::{HttpError, http_connect_tokio, http_connect_tokio_with_basic_auth};
+use std::io;
+
+use data_encoding::BASE64;
 use skybridge_settings::{Proxy, ProxyKind};
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio_socks::Error as SocksError;
 use tokio_socks::tcp::Socks5Stream;
 
 use super::{Stream, bare};
+use crate::driver::link;
 
+const MAX_HEAD_LEN: usize = 16 * 1024;
 const WANTS_LOGIN: &str = "it wants the right user and password";
 
 /// Asks the proxy at the other end of `stream` to pass it on to `host`.
 pub async fn open(
     stream: &mut Box<dyn Stream>,
     proxy: &Proxy,
-    host: &str,
-    port: u16,
+    (host, port): (&str, u16),
+    user_agent: &str,
 ) -> Result<(), String> {
     if proxy.kind == ProxyKind::Socks5 {
         let target = (bare(host), port);
@@ -24,17 +29,34 @@ pub async fn open(
         };
         return opened.map(drop).map_err(describe_socks);
     }
-    let opened = match &proxy.login {
-        Some((user, password)) => {
-            http_connect_tokio_with_basic_auth(stream, host, port, user, password).await
+    let mut request = format!(
+        "CONNECT {host}:{port} HTTP/1.1\r\nHost: {host}:{port}\r\nUser-Agent: {user_agent}\r\n"
+    );
+    if let Some((user, password)) = &proxy.login {
+        let login = BASE64.encode(format!("{user}:{password}").as_bytes());
+        request += &format!("Proxy-Authorization: Basic {login}\r\n");
+    }
+    match exchange(stream, &(request + "\r\n")).await.map_err(|error| link::describe(&error))? {
+        Some(200..300) => Ok(()),
+        Some(407) => Err(WANTS_LOGIN.into()),
+        Some(status) => Err(format!("it answered with HTTP {status}")),
+        None => Err("it does not answer in HTTP".into()),
+    }
+}
+
+/// Gives the answer's status. It reads byte by byte, as what follows the head is the relay's.
+async fn exchange(stream: &mut Box<dyn Stream>, request: &str) -> io::Result<Option<u16>> {
+    stream.write_all(request.as_bytes()).await?;
+    stream.flush().await?;
+    let mut head = Vec::new();
+    while !head.ends_with(b"\n\r\n") && !head.ends_with(b"\n\n") {
+        if head.len() == MAX_HEAD_LEN {
+            return Ok(None);
         }
-        None => http_connect_tokio(stream, host, port).await,
-    };
-    opened.map_err(|error| match error {
-        HttpError::HttpCode200(407) => WANTS_LOGIN.into(),
-        HttpError::HttpCode200(status) => format!("it answered with HTTP {status}"),
-        error => error.to_string(),
-    })
+        head.push(stream.read_u8().await?);
+    }
+    let head = String::from_utf8_lossy(&head);
+    Ok(head.strip_prefix("HTTP/").and_then(|it| it.split_whitespace().nth(1)?.parse().ok()))
 }
 
 fn describe_socks(error: SocksError) -> String {
