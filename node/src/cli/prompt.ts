@@ -49,7 +49,9 @@ let pipedLines: AsyncIterator<string, undefined> | undefined;
 
 async function nextPipedLine(): Promise<string | undefined> {
   pipedLines ??= createInterface({ input: process.stdin })[Symbol.asyncIterator]();
-  return (await Promise.race([pipedLines.next(), setTimeout(PIPED_ANSWER_WAIT_MS)]))?.value;
+  // nohup leaves an input that cannot be read.
+  const line = pipedLines.next().catch(() => undefined);
+  return (await Promise.race([line, setTimeout(PIPED_ANSWER_WAIT_MS)]))?.value;
 }
 
 /** Asks until the answer begins one of `choices`, so that a stray Enter decides nothing. */

@@ -24,11 +24,30 @@ static LINES: LazyLock<Mutex<mpsc::Receiver<String>>> = LazyLock::new(|| {
 });
 
 fn read_line() -> Option<String> {
+    #[cfg(target_os = "linux")]
+    await_typed_line();
     let mut line = Vec::new();
     let length = std::io::stdin().lock().take(MAX_ANSWER).read_until(b'\n', &mut line).ok()?;
     // The terminal has ended the line.
     open_question::set(None);
     (length > 0).then(|| String::from_utf8_lossy(&line).trim().into())
+}
+
+/// A job that is reading its terminal is suspended when it is put in the background. So this
+/// waits, with no read, until there is a line and the job is in the foreground.
+#[cfg(target_os = "linux")]
+fn await_typed_line() {
+    use rustix::event::{PollFd, PollFlags, poll};
+    use rustix::{process::getpgrp, termios::tcgetpgrp};
+
+    let stdin = std::io::stdin();
+    while has_terminal() {
+        let polled = poll(&mut [PollFd::new(&stdin, PollFlags::IN)], None);
+        if polled.is_ok() && !tcgetpgrp(&stdin).is_ok_and(|foreground| foreground != getpgrp()) {
+            return;
+        }
+        std::thread::sleep(Duration::from_millis(250));
+    }
 }
 
 pub fn has_terminal() -> bool {
