@@ -14,7 +14,7 @@ test("it answers its own network only, and checks its number", async ({ run, mac
   const { there, address } = await machine();
   // The test's namespace stands for a router, and for an address behind it.
   const [router, beyond] = [address.replace(/2$/, "1"), address.replace(/^10\.98/, "10.97")];
-  execute(ip(`address add ${beyond}/32 dev lo`));
+  execute(ip(`address replace ${beyond}/32 dev lo`));
   execute(there.wrap(ip(`route add default via ${router}`)));
 
   const { code, link } = await run(["send", "--text", "hello"], there).event("code");

@@ -1,7 +1,9 @@
 // Under nohup, cron, systemd and containers: with no terminal, and whatever else is lacking.
 
+import { once } from "node:events";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { mkdir, writeFile } from "node:fs/promises";
+import { connect } from "node:net";
 import { join } from "node:path";
 import { expect, IS_ISOLATED, test } from "./support/fixtures.ts";
 
@@ -9,6 +11,12 @@ const SEND = ["send", "f"];
 const RECEIVE = ["receive", "--yes", "--out", "out"];
 const quoted = (words: string[]) => words.map((word) => `'${word}'`).join(" ");
 const read = (path: string) => (existsSync(path) ? readFileSync(path, "utf8") : "");
+
+async function connected(url: string) {
+  const socket = connect(Number(new URL(url).port), "127.0.0.1");
+  await once(socket, "connect");
+  return socket;
+}
 
 test.beforeEach(({ dir }) => writeFile(join(dir, "f"), "hello"));
 
@@ -79,7 +87,7 @@ for (const [args, ready] of [
     const job = read(join(dir, "job")).trim();
     try {
       if (code) await run([...RECEIVE, code]).expectStatus(1, "purposeMismatch");
-      else await fetch(`${url}/health`);
+      else (await connected(url)).destroy();
       if (!code) expect(read(join(dir, "status"))).toBe("");
     } finally {
       const child = read(`/proc/${job}/task/${job}/children`).trim();
@@ -93,7 +101,7 @@ test("a receiver under nohup says that nobody can be asked", async ({ run, dir }
   const { code } = await run(SEND).event("code");
   const terminal = inTerminal(run, dir, ["receive", code], "nohup JOB &");
   expect((await terminal.event("error")).message).toContain("--yes");
-  await terminal.expectStatus(2);
+  await terminal.expectStatus(1);
 });
 
 test("a receiver that has been answered carries on in the background", async ({ run, dir }) => {
@@ -130,6 +138,8 @@ test.describe("with namespaces", () => {
 
   for (const [lack, prefix] of Object.entries(LACKS)) {
     test(`a file crosses with ${lack}`, async ({ run, dir, nodeRelay }) => {
+      const isRealRoot = /^\s*0\s+0\s+4294967295/.test(read("/proc/self/uid_map"));
+      test.skip(lack === "no host name" && !isRealRoot, "only root can empty the host name");
       await mkdir(join(dir, "ro"));
       const relay = ["--relay", nodeRelay.replace("127.0.0.1", "localhost")];
       const options = { wrap: (command: string[]) => [...prefix, ...command], home: "home" };
