@@ -242,6 +242,10 @@ impl<W: Wire> Endpoint<W> {
             let own = self.own.clone().filter(|_| self.config.purposes.len() == 1);
             let own = own.ok_or_else(|| misuse("a pairing without an identity or one purpose"))?;
             (setup.device, setup.replays) = (own.device, own.replays);
+            if self.config.via.is_some() {
+                // The stored name is the host's, unless it was ever changed.
+                setup.device = setup.device.renamed(&self.config.name);
+            }
         }
 
         // Hops are exits to few relays, and one that they refuse would end every route.
