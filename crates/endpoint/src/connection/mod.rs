@@ -396,7 +396,9 @@ impl<W: Wire> Connection<W> {
         if self.is_running() {
             let last_error = self.direct.last_error();
             let path = self.terms.check(now, self.session.data_path(), is_answering, last_error)?;
-            path.into_iter().for_each(|event| outbox.event(event));
+            path.into_iter()
+                .chain(self.terms.explain_suite())
+                .for_each(|event| outbox.event(event));
         }
         Ok(())
     }

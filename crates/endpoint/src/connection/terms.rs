@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use skybridge_base::{Failure, FailureCode, Result, Time};
-use skybridge_handshake::Established;
+use skybridge_handshake::{Established, Suite};
 use skybridge_session::Path;
 
 use super::control::Hello;
@@ -19,6 +19,7 @@ pub struct Terms {
     info: ConnectionInfo,
     stage: Stage,
     pathless_since: Option<Time>,
+    owes_word_on_suite: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -50,6 +51,8 @@ impl Terms {
             info,
             stage: Stage::AwaitingHello,
             pathless_since: Some(now),
+            owes_word_on_suite: config.suite.is_none()
+                && Suite::automatic().all(|suite| suite != established.suite),
         }
     }
 
@@ -79,6 +82,17 @@ impl Terms {
     /// Known once the user has been told of the connection.
     pub fn purpose(&self) -> Option<Purpose> {
         (self.stage == Stage::Connected).then_some(self.info.purpose)
+    }
+
+    /// Once connected, explains a suite that is in use only because the peer named it.
+    pub fn explain_suite(&mut self) -> Option<ConnectionEvent> {
+        let is_due = self.stage == Stage::Connected && std::mem::take(&mut self.owes_word_on_suite);
+        is_due.then(|| ConnectionEvent::Warning {
+            message: format!(
+                "The other side chose the suite {}. None is chosen here, so this side follows.",
+                self.info.suite
+            ),
+        })
     }
 
     pub fn deadline(&self) -> Option<Time> {

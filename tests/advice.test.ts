@@ -1,0 +1,34 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+
+const ROOT = join(import.meta.dirname, "..");
+/** All whose messages the page or the SDK can show. */
+const CORE = [
+  "audit",
+  "base",
+  "crypto",
+  "desktop",
+  "endpoint",
+  "handshake",
+  "onion",
+  "policy",
+  "session",
+  "transfer",
+];
+
+test("no message of the core names a flag", () => {
+  const files = CORE.flatMap((crate) => {
+    const folder = join(ROOT, "crates", crate, "src");
+    const names = readdirSync(folder, { recursive: true, encoding: "utf8" });
+    return names
+      .filter((name) => name.endsWith(".rs") && !name.includes("tests"))
+      .map((name) => join(folder, name));
+  });
+  expect(files.length).toBeGreaterThan(100);
+  const offenders = files.flatMap((file) => {
+    const [code] = readFileSync(file, "utf8").split("#[cfg(test)]\nmod tests {");
+    return code.split("\n").filter((line) => !/^\s*\/\//.test(line) && /[ "`(]--[a-z]/.test(line));
+  });
+  expect(offenders).toEqual([]);
+});
