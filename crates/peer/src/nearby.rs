@@ -31,6 +31,9 @@ impl Drop for Daemon {
 
 /// Returns the relay's address.
 pub async fn find_relay(search: NearbySearch) -> Result<String> {
+    if if_addrs::get_if_addrs().is_ok_and(|interfaces| interfaces.is_empty()) {
+        return Err(cannot_ask("there is none"));
+    }
     let daemon = Daemon(ServiceDaemon::new().map_err(cannot_ask)?);
     let subtype = format!("_{}._sub._skybridge._tcp.local.", search.label);
     let events = daemon.0.browse(&subtype).map_err(cannot_ask)?;
@@ -75,7 +78,7 @@ pub fn is_nearby(address: IpAddr) -> bool {
     })
 }
 
-fn cannot_ask(error: mdns_sd::Error) -> Failure {
+fn cannot_ask(error: impl std::fmt::Display) -> Failure {
     let message = format!(
         "No relay is set, and the local network cannot be asked ({error}). Give the whole link \
          in place of a code, or use --relay."

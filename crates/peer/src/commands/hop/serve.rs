@@ -70,10 +70,12 @@ pub async fn run(args: Args, Context { options, reporter }: &Context) -> Result<
     let scheme = if tls.is_some() { "https" } else { "http" };
     let bound = format!("{scheme}://{}", listener.local_addr().map_err(cannot_listen)?);
 
+    let directory = args.directory.or_else(|| home.hop_list().to_str().map(String::from));
+    let message = "Name the list with --directory, as the path of this home is not UTF-8.";
     let config = HopConfig {
         address: args.address.unwrap_or_else(|| bound.clone()),
         exits: args.exit,
-        directory: args.directory.unwrap_or_else(|| home.hop_list().to_string_lossy().into()),
+        directory: directory.ok_or_else(|| Failure::new(FailureCode::Usage, message))?,
         max_circuits: args.max_circuits,
     };
     let hop = Hop::new(&config, &home.hop_seed()?, skybridge_oqs::provider(), &seed()?)?;
