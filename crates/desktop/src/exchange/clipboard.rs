@@ -1,8 +1,9 @@
 //! One side of the shared clipboard. Only the latest clip matters, so nothing here queues.
 
 use std::collections::VecDeque;
+use std::time::Duration;
 
-use skybridge_base::{Failure, FailureCode, Result, StreamId, Streams};
+use skybridge_base::{Failure, FailureCode, Result, StreamId, Streams, Time};
 
 use super::wire::{ClipKind, ClipMessage, Message};
 use super::{Clip, CopyCounts, ExchangeOutput, MAX_CLIP_BYTES, PasteTerms, Selection};
@@ -11,6 +12,8 @@ const PART_BYTES: usize = 15 * 1024;
 const PNG_START: &[u8] = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR";
 /// Whoever pastes a picture decodes it, and a small file can describe a huge one.
 const MAX_PNG_PIXELS: u64 = 1 << 26;
+/// A clipboard manager takes a new clip over within this time. Later, a user has copied it again.
+const ECHO_TIME: Duration = Duration::from_secs(2);
 
 #[derive(Debug, Default)]
 pub struct Clipboard {
@@ -22,6 +25,8 @@ pub struct Clipboard {
     told_counts: CopyCounts,
     /// What the peer's clipboard is known to hold. Sending that would be an echo.
     peer_has: Option<Clip>,
+    /// How long a host goes on believing that.
+    echo_until: Option<Time>,
     serial: u32,
     outgoing: Option<Outgoing>,
     awaits_answer: bool,
@@ -84,7 +89,10 @@ impl Clipboard {
 
     /// A viewer hears of every change on the host, so it remembers what it sent. A host cannot
     /// tell what its viewer has copied since.
-    pub fn copied(&mut self, clip: Clip, is_viewer: bool) {
+    pub fn copied(&mut self, now: Time, clip: Clip, is_viewer: bool) {
+        if !is_viewer && self.echo_until.is_some_and(|until| now >= until) {
+            self.peer_has = None;
+        }
         if !self.is_allowed {
             self.settle(Some(not_allowed()));
         } else if let Err(failure) = check(&clip) {
@@ -127,7 +135,12 @@ impl Clipboard {
         self.owed_notice = self.is_allowed.then_some(ClipMessage::Cleared);
     }
 
-    pub fn set(&mut self, is_set: bool) {
+    pub fn set(&mut self, now: Time, is_set: bool) {
+        self.echo_until = Some(now + ECHO_TIME);
+        self.answer(is_set);
+    }
+
+    fn answer(&mut self, is_set: bool) {
         let Some((serial, terms)) = self.setting.take() else { return };
         self.owed_answer = Some(ClipMessage::Answer { serial, is_set });
         match terms.map(|terms| is_set && terms.replaces(Selection::Clipboard, self.counts)) {
@@ -177,13 +190,13 @@ impl Clipboard {
         match whole.bytes {
             Some(bytes) => {
                 let clip = parse(whole.kind, bytes)?;
-                self.peer_has = Some(clip.clone());
+                (self.peer_has, self.echo_until) = (Some(clip.clone()), None);
                 self.outputs.push_back(match whole.terms {
                     Some(terms) => ExchangeOutput::Paste { clip, terms },
                     None => ExchangeOutput::SetClipboard { clip },
                 });
             }
-            None => self.set(false),
+            None => self.answer(false),
         }
         Ok(true)
     }

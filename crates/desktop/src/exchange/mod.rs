@@ -188,11 +188,11 @@ impl Service for Exchange {
     fn handle(&mut self, now: Time, input: ExchangeInput) -> Result<()> {
         let is_viewer = self.grants.is_none();
         match input {
-            ExchangeInput::Copied { clip } => self.clipboard.copied(clip, is_viewer),
+            ExchangeInput::Copied { clip } => self.clipboard.copied(now, clip, is_viewer),
             ExchangeInput::Pasted { clip, terms } => self.clipboard.pasted(clip, terms),
             ExchangeInput::Counted { counts } => self.clipboard.counted(counts),
             ExchangeInput::Cleared => self.clipboard.cleared(),
-            ExchangeInput::ClipboardSet { succeeded } => self.clipboard.set(succeeded),
+            ExchangeInput::ClipboardSet { succeeded } => self.clipboard.set(now, succeeded),
             ExchangeInput::Offer { mut names } => {
                 names.truncate(MAX_OFFERED);
                 self.regrant(|grants| grants.offered = names);

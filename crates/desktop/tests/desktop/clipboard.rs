@@ -1,3 +1,5 @@
+use std::time::Duration;
+
 use proptest::prelude::*;
 use skybridge_base::{FailureCode, Service, StreamId};
 use skybridge_desktop::*;
@@ -48,6 +50,22 @@ fn a_clip_arrives_exactly_is_settled_once_set_and_does_not_come_back() {
             pair.tell(to, copied(clip));
             assert_eq!((pair.take(to), pair.sent), (vec![SETTLED], sent));
         }
+    }
+}
+
+#[test]
+fn a_pasted_clip_that_the_host_copies_again_later_is_no_echo() {
+    let (mut pair, clip) = (sharing(), text("x"));
+    let terms = PasteTerms { clipboard: true, primary: false, heard: CopyCounts::default() };
+    for _ in 0..2 {
+        pair.tell(VIEWER, ExchangeInput::Pasted { clip: clip.clone(), terms });
+        pair.tell(HOST, SET);
+        for (seconds, heard) in [(1, vec![SETTLED]), (1, vec![set(&clip)])] {
+            pair.now = pair.now + Duration::from_secs(seconds);
+            pair.tell(HOST, copied(&clip));
+            assert_eq!(pair.take(VIEWER), heard);
+        }
+        pair.tell(VIEWER, SET);
     }
 }
 
