@@ -3,7 +3,7 @@
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { Page } from "@playwright/test";
-import { view } from "./support/desktop.ts";
+import { view, type XDisplay } from "./support/desktop.ts";
 import { expect } from "./support/fixtures.ts";
 import { button } from "./support/page.ts";
 import { test } from "./support/servers.ts";
@@ -30,12 +30,14 @@ function typeWithLocks(page: Page) {
   }, WITH_LOCKS);
 }
 
+async function locksOf(display: XDisplay) {
+  const state = String(await display.run("xset", "q"));
+  return [...state.matchAll(/(Caps|Num) Lock: +on/g)].map(([, name]) => name);
+}
+
 test("on X11", async ({ page, demo, run, expectFile }) => {
   const { display } = await demo();
-  const locks = async () =>
-    [...String(await display.run("xset", "q")).matchAll(/(Caps|Num) Lock: +on/g)].map(
-      ([, name]) => name,
-    );
+  const locks = () => locksOf(display);
   const host = run(["host", "--yes"], { env: display.env, input: null });
   await (await view(page, host)).click();
   await page.keyboard.type("cat > typed\n");
@@ -53,6 +55,34 @@ test("on X11", async ({ page, demo, run, expectFile }) => {
   await expectFile("typed", "aA1\nb\n");
   host.child.stdin.write("take\n");
   await expect.poll(locks).toEqual(["Caps"]);
+});
+
+test("on X11 a lock that the host's user changes meanwhile stays", async ({
+  page,
+  demo,
+  run,
+  expectFile,
+}) => {
+  const { display } = await demo();
+  const host = run(["host", "--yes"], { env: display.env, input: null });
+  await (await view(page, host)).click();
+  await page.keyboard.type("cat > typed\n");
+  await expectFile("typed", "");
+  await usePhysicalKeys(page);
+  await typeWithLocks(page);
+  await expectFile("typed", "aA1\n");
+  await button(page, "Disconnect").focus();
+  await expect.poll(() => locksOf(display)).toEqual([]);
+
+  await page.locator(".desktop-view-keys").focus();
+  await page.keyboard.type("b\n");
+  await expectFile("typed", "aA1\nb\n");
+  await display.run("xdotool", "key", "Num_Lock");
+  await typeWithLocks(page);
+  await expectFile("typed", "aA1\nb\naA1\n");
+  expect(await locksOf(display)).toEqual(["Caps", "Num"]);
+  await button(page, "Disconnect").focus();
+  await expect.poll(() => locksOf(display)).toEqual(["Num"]);
 });
 
 test("on Sway", async ({ page, run, sway }) => {

@@ -89,7 +89,7 @@ fn locks_for(KeyReport { key, code, modifiers, locks, .. }: &KeyReport) -> Optio
     // A Mac has no Num Lock, and Windows hides a Shift that inverts it, but the key's meaning tells.
     let place = code.strip_prefix("Numpad");
     if place.is_some_and(|place| place.len() == 1 || place == "Decimal") && !modifiers.shift {
-        locks.num = key.len() == 1;
+        locks.num = key.chars().count() == 1;
     }
     Some(locks)
 }

@@ -99,6 +99,9 @@ fn each_press_has_the_viewers_locks() {
     // A Mac says that Num Lock is off, and Windows that Shift is up.
     assert_eq!(outcome([locked("1", "Numpad1", false, false)]), "-Caps+Num +79");
     assert_eq!(outcome([locked("End", "Numpad1", false, true)]), "-Caps-Num +79");
+    // A Persian keypad's digit and separator take two bytes each.
+    assert_eq!(outcome([locked("۱", "Numpad1", false, true)]), "-Caps+Num +79");
+    assert_eq!(outcome([locked("٫", "NumpadDecimal", false, true)]), "-Caps+Num +83");
 }
 
 #[test]

@@ -37,7 +37,10 @@ pub struct Keyboard {
 struct SavedLocks {
     /// The modifier that the keymap gives Num Lock.
     num_lock: ModMask,
-    locked: ModMask,
+    /// What the host gets back.
+    hosts: u16,
+    /// The locks after the viewer's last key. Any change since then was made on the host.
+    last_seen: u16,
 }
 
 struct Loan {
@@ -71,25 +74,25 @@ impl Keyboard {
         let Ok(keycode) = Keycode::try_from(code.saturating_add(EVDEV_OFFSET)) else {
             return Ok(());
         };
-        if down {
-            self.save_locks(server)?;
-        }
+        let saved = self.locks_to_restore(server)?;
         self.physical.retain(|held| *held != keycode);
         self.physical.extend(down.then_some(keycode));
-        set_key(server, keycode, down)
+        set_key(server, keycode, down)?;
+        self.hosts_locks = Some(SavedLocks { last_seen: read_locks(server)?, ..saved });
+        Ok(())
     }
 
     pub fn set_locks(&mut self, server: &Server, locks: Option<Locks>) -> XResult<()> {
-        let (saved, locked) = match locks {
+        if locks.is_none() && self.hosts_locks.is_none() {
+            return Ok(());
+        }
+        let saved = self.locks_to_restore(server)?;
+        let locked = match locks {
             Some(Locks { caps, num }) => {
-                let saved = self.save_locks(server)?;
                 let only_if = |is_on, mask| if is_on { mask } else { ModMask::default() };
-                (saved, only_if(caps, ModMask::LOCK) | only_if(num, saved.num_lock))
+                only_if(caps, ModMask::LOCK) | only_if(num, saved.num_lock)
             }
-            None => match self.hosts_locks.take() {
-                Some(saved) => (saved, saved.locked),
-                None => return Ok(()),
-            },
+            None => ModMask::from(saved.hosts),
         };
         let (both, none) = (ModMask::LOCK | saved.num_lock, ModMask::default());
         let (connection, keyboard) = (&server.connection, xkb::ID::USE_CORE_KBD.into());
@@ -104,20 +107,25 @@ impl Keyboard {
             false,
             0,
         )?;
+        let last_seen = read_locks(server)?;
+        self.hosts_locks = locks.map(|_| SavedLocks { last_seen, ..saved });
         Ok(())
     }
 
-    fn save_locks(&mut self, server: &Server) -> XResult<SavedLocks> {
+    /// The host's own locks, with whatever its user has changed since they were first saved.
+    fn locks_to_restore(&self, server: &Server) -> XResult<SavedLocks> {
+        let locked = read_locks(server)?;
         if let Some(saved) = self.hosts_locks {
-            return Ok(saved);
+            let changed = locked ^ saved.last_seen;
+            let hosts = (saved.hosts & !changed) | (locked & changed);
+            return Ok(SavedLocks { hosts, last_seen: locked, ..saved });
         }
         let connection = &server.connection;
         let key = Keymap::read(server)?.find(NUM_LOCK);
         let modifiers = connection.get_modifier_mapping()?.reply()?.keycodes;
         let place = key.and_then(|key| modifiers.iter().position(|code| *code == key.code));
         let num_lock = place.map_or(0u16, |place| 1 << (place * 8 / modifiers.len())).into();
-        let locked = connection.xkb_get_state(xkb::ID::USE_CORE_KBD.into())?.reply()?.locked_mods;
-        Ok(*self.hosts_locks.insert(SavedLocks { num_lock, locked }))
+        Ok(SavedLocks { num_lock, hosts: locked, last_seen: locked })
     }
 
     pub fn stroke(&mut self, server: &Server, keysym: Keysym) -> XResult<()> {
@@ -227,6 +235,11 @@ impl Keymap {
     fn still_has(&self, loan: &Loan) -> bool {
         self.rows().any(|(code, row)| code == loan.keycode && row[0] == loan.keysym)
     }
+}
+
+fn read_locks(server: &Server) -> XResult<u16> {
+    let state = server.connection.xkb_get_state(xkb::ID::USE_CORE_KBD.into())?.reply()?;
+    Ok(u16::from(state.locked_mods))
 }
 
 /// Runs `press` on the first layout with Caps Lock off, and then puts both back.
