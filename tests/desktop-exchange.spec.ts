@@ -132,6 +132,14 @@ test("files go both ways in turn, and one that fails leaves the desktop up", asy
   await expectFile("typed", "again\n");
 });
 
+test("a dropped dotfile is left out, with advice that holds for a host", async ({ page, demo }) => {
+  const { host } = await demo();
+  await (await view(page, host)).click();
+  await drop(page, ".profile", "x");
+  await expect(card(page)).toContainText("Put them in a folder");
+  await expect(card(page)).not.toContainText("after choosing a folder");
+});
+
 test("a host that withholds the clipboard and files gets and gives neither", async ({
   open,
   demo,

@@ -15,8 +15,14 @@ const WORDS: Partial<Record<Advice["type"], string>> = {
   allowDotfiles: "On the page, the receiver is asked after choosing a folder.",
 };
 
+/** `host` asks nobody about a file, and has no flag for these. */
+const UPLOAD_WORDS: typeof WORDS = {
+  ...WORDS,
+  allowDotfiles: "A desktop's host is never asked for it. Put them in a folder, and send that.",
+};
+
 /** A failure as the page shows it: its advice says where in the page the control is. */
-export function forPage({ code, message, advice }: Failure): Failure {
-  const words = advice && WORDS[advice.type];
+export function forPage({ code, message, advice }: Failure, isUpload = false): Failure {
+  const words = advice && (isUpload ? UPLOAD_WORDS : WORDS)[advice.type];
   return { code, message: words ? `${message} ${words}` : message };
 }

@@ -31,6 +31,8 @@ export interface SessionState {
   stage: Stage;
   /** Unknown, to the side that enters a code, until the peer says. */
   purpose?: core.Purpose;
+  /** Whether the files go to the host of a desktop. */
+  isUpload?: boolean;
   invitation?: { code: string; link: string };
   question?: Question;
   info?: core.ConnectionInfo;
@@ -109,11 +111,11 @@ export function changeFor(news: News, state: SessionState): Partial<SessionState
     case "done": {
       const { summary } = news;
       const stage = !summary.failure ? "done" : summary.files > 0 ? "partial" : "failed";
-      return { stage, summary, failure: worded(summary.failure), stalled: undefined };
+      return { stage, summary, failure: worded(summary.failure, state), stalled: undefined };
     }
     case "closed": {
       if (state.summary) return { stalled: undefined };
-      const failure = worded(news.failure);
+      const failure = worded(news.failure, state);
       return { stage: failure ? "failed" : "done", failure, stalled: undefined };
     }
     default:
@@ -121,6 +123,6 @@ export function changeFor(news: News, state: SessionState): Partial<SessionState
   }
 }
 
-function worded(failure: core.Failure | undefined): core.Failure | undefined {
-  return failure && forPage(failure);
+function worded(failure: core.Failure | undefined, state: SessionState): core.Failure | undefined {
+  return failure && forPage(failure, state.isUpload);
 }

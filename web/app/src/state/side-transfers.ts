@@ -18,6 +18,7 @@ export function upload(desktop: Session, chosen: Picked[] | Promise<Picked[]>): 
   }
   const errand = Promise.resolve(chosen).then((picked) => ({ payload: { picked } }));
   const session = start(desktop, "send", errand);
+  session.state.value = { ...session.state.value, isUpload: true };
   session.retry = () => (canUpload(desktop) ? () => upload(desktop, chosen) : undefined);
   void session.closed.then(() => {
     const { summary, noticeCount } = session.state.value;
