@@ -6,7 +6,8 @@ import type { Page } from "@playwright/test";
 import { offerOnWayland, openEditor } from "./support/clipboards.ts";
 import { screenOf, view } from "./support/desktop.ts";
 import { expect } from "./support/fixtures.ts";
-import { button } from "./support/page.ts";
+import { button, confirmPairing } from "./support/page.ts";
+import { Device } from "./support/pairing.ts";
 import { test } from "./support/servers.ts";
 
 const VIEWER = { link: "about:blank", permissions: ["clipboard-read", "clipboard-write"] };
@@ -87,6 +88,67 @@ test("on X11 a cut, a password and a selection each outlast the viewer's older c
   await screenOf(second).click();
   await second.keyboard.press("Control+v");
   await expectText("fresh");
+});
+
+test("with no permission to read the clipboard, only a real copy replaces the host's", async ({
+  open,
+  demo,
+  run,
+}) => {
+  const page = await open({ link: "about:blank", permissions: ["clipboard-write"] });
+  const { display } = await demo();
+  const editor = await openEditor(display);
+  const expectText = (text: string) => expect.poll(() => editor(".t get 1.0 1.end")).toBe(text);
+  await (await view(page, run(["host", "--yes"], { env: display.env }))).click();
+  await copyInPage(page, "old");
+  await editor(`copy STRING pw ${PASSWORD_HINT} secret`);
+  await page.keyboard.type("1");
+  await expectText("1");
+  await page.evaluate(() => dispatchEvent(new Event("blur")));
+  await page.keyboard.press("Control+v");
+  await expectText("1pw");
+
+  await copyInPage(page, "new");
+  await page.keyboard.press("Control+v");
+  await expectText("1pwnew");
+});
+
+test("the host's copy is still the newest after the page has called again", async ({
+  open,
+  demo,
+  run,
+  dir,
+}) => {
+  const desk = new Device({ run, dir }, "desk", { native: true });
+  const maker = desk.run("pair", "--name", "desk");
+  const page = await open({ ...VIEWER, link: (await maker.event("code")).link });
+  await confirmPairing(page);
+  const { id } = await maker.event("paired");
+  for (const grant of ["view", "control", "clipboard"]) await desk.devices("allow", id, grant);
+  const { display } = await demo();
+  const editor = await openEditor(display);
+  const expectText = (text: string) => expect.poll(() => editor(".t get 1.0 1.end")).toBe(text);
+  const startHost = () =>
+    run(["host", "--unattended"], { home: "home-desk", native: true, env: display.env });
+  const host = startHost();
+  await host.event("listening");
+  if (await button(page, "Close").isVisible()) await button(page, "Close").click();
+  await button(page, "Open desktop").click();
+  await screenOf(page).click();
+  await copyInPage(page, "old");
+  await editor(`copy STRING pw ${PASSWORD_HINT} secret`);
+  await page.keyboard.type("1");
+  await expectText("1");
+
+  await host.kill("SIGTERM");
+  const desktop = page.locator(".desktop-view");
+  await expect(desktop).not.toHaveAttribute("data-phase", "live");
+  await startHost().event("sharing");
+  await expect(desktop).toHaveAttribute("data-phase", "live");
+  await screenOf(page).click();
+  await page.keyboard.press("End");
+  await page.keyboard.press("Control+v");
+  await expectText("1pw");
 });
 
 test("on Sway a cut, a password and a selection each outlast the viewer's older clip", async ({

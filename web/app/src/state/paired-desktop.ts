@@ -50,6 +50,7 @@ async function replace(lost: Session, deviceId: string): Promise<Session | undef
       next.abort();
       next.dispose();
     } else if (!failure) {
+      if (lost.exchange) next.exchange?.clipboard.resumeFrom(lost.exchange.clipboard);
       add(next);
       return next;
     } else if (!mayPass(failure)) {

@@ -2,6 +2,7 @@
 
 import { afterEach, expect, test, vi } from "vitest";
 import { SharedClipboard } from "./clipboard.ts";
+import { Recency } from "./recency.ts";
 
 afterEach(() => vi.unstubAllGlobals());
 
@@ -80,6 +81,79 @@ test("a selection on the host is newer than the clip, but is not its clipboard",
   const it = viewer("mine");
   await it.hostCopies("primary");
   expect(await it.paste({ isInsert: true })).toBe("clipboard");
+});
+
+test.for([
+  ["a file or a password", (it) => it.hostCopies("clipboard"), ""],
+  ["a selection", (it) => it.hostCopies("primary"), "clipboard"],
+  [
+    "a cut that came too late to be written",
+    (it) => {
+      it.local.writeText = () => Promise.reject(new Error("Document is not focused."));
+      return it.hostCopies("clipboard", "cut");
+    },
+    "",
+  ],
+] as const)("%s outlasts a clip that was never seen", async ([, copy, replaced]) => {
+  const it = viewer("old");
+  await copy(it);
+  it.leave();
+  expect(await it.paste({ isInsert: true })).toBe(replaced);
+  expect(it.problems).toEqual([expect.stringContaining("Send my clipboard now")]);
+  it.leave("new");
+  expect(await it.paste({ isInsert: true })).toBe("clipboard primary");
+  expect(it.problems).toHaveLength(1);
+});
+
+test("a browser that tells of copies leaves no doubt", async () => {
+  const it = viewer("first");
+  Object.assign(it.local, { onclipboardchange: null });
+  const copy = (text) => {
+    it.leave(text);
+    it.local.dispatchEvent(new Event("clipboardchange"));
+  };
+  await it.hostCopies("clipboard");
+  copy("second");
+  expect(await it.paste()).toBe("clipboard");
+
+  copy("never pasted");
+  await it.hostCopies("clipboard");
+  it.leave();
+  expect(await it.paste()).toBe("");
+  expect(it.problems).toEqual([]);
+});
+
+test("a host's picture whose colours the browser changed is not a new copy", async () => {
+  for (const [pasted, isNewer] of [
+    ["picture 2×2 9,9", false],
+    ["picture 3×2 9,9", true],
+  ] as const) {
+    viewer("");
+    const recency = new Recency();
+    recency.hostCopied(false);
+    recency.holds(Promise.resolve("picture 2×2 8,8"), false);
+    recency.left();
+    await recency.pasted(Promise.resolve(pasted));
+    expect(await recency.isNewer).toBe(isNewer);
+  }
+});
+
+test("a redial keeps the order of the copies, and the user's choice not to share", async () => {
+  const redial = (lost) => {
+    const next = viewer(lost.local.text);
+    next.shared.resumeFrom(lost.shared);
+    lost.lifetime.abort();
+    return next;
+  };
+  let it = viewer("old");
+  await it.hostCopies("clipboard");
+  it = redial(it);
+  expect(await it.paste({ isInsert: true })).toBe("");
+  it.leave("copied while the link was down");
+  it = redial(it);
+  expect(await it.paste()).toBe("clipboard");
+  it.shared.setEnabled(false);
+  expect(redial(it).shared.state.enabled).toBe(false);
 });
 
 test("the host's clip goes back only once the host has lost it", async () => {

@@ -10,6 +10,9 @@ import * as local from "./local-clipboard.ts";
 import type { PasteHandler } from "./paste.ts";
 import { Recency, type Signature } from "./recency.ts";
 
+const IN_DOUBT =
+  'The host kept its own clipboard. To paste yours, choose "Send my clipboard now" under Clipboard.';
+
 export interface ClipboardState {
   /** Whether the host shares its clipboard with this viewer. */
   allowed: boolean;
@@ -39,9 +42,8 @@ export class SharedClipboard {
   /** The host's newest copy, if it was shared and nothing from here has replaced it. */
   #fromHost: local.Content | undefined;
   #heard: CopyCounts = { clipboard: 0, primary: 0 };
-  readonly #clipboard = new Recency();
-  readonly #primary = new Recency();
-  readonly #both = [this.#clipboard, this.#primary];
+  #clipboard = new Recency();
+  #primary = new Recency();
   #look: Promise<Signature[]> | undefined;
   /** One clip goes at a time, so that each answer is known to be its own. */
   #queue: Promise<unknown> = Promise.resolve();
@@ -62,6 +64,18 @@ export class SharedClipboard {
     return this.#state;
   }
 
+  /** Goes on from a lost session with the same host, whose counts have started again. */
+  resumeFrom(lost: SharedClipboard): void {
+    const { enabled, hasUntaken } = lost.#state;
+    this.#update({ enabled });
+    if (this.#heard.clipboard > 0) return;
+    this.#clipboard = lost.#clipboard;
+    if (this.#heard.primary === 0) this.#primary = lost.#primary;
+    for (const recency of this.#both) recency.reconnected();
+    this.#fromHost = lost.#fromHost;
+    this.#update({ hasUntaken });
+  }
+
   handle(output: ExchangeOutput): void {
     if (output.type === "allowed") this.#update({ allowed: output.allowance.clipboard });
     if (output.type === "clipSettled") this.#onSettled(output.failure);
@@ -74,7 +88,7 @@ export class SharedClipboard {
     }
     // The program that copied has ended, and the newest copy is now only here.
     if (output.type === "hostCleared" && this.#fromHost && !this.#state.hasUntaken) {
-      this.#clipboard.copied();
+      this.#clipboard.prefer();
     }
     if (output.type === "clipWithheld" && this.#state.enabled) {
       this.#options.onProblem("What the host copied is too large to share. The limit is 16 MiB.");
@@ -89,7 +103,7 @@ export class SharedClipboard {
   readonly paste: PasteHandler = (pasted, mayPastePrimary) => {
     const content = local.contentOf(pasted);
     const signature = local.signatureOf(content);
-    for (const recency of this.#both) recency.pasted(signature);
+    const [clipboardDoubt, primaryDoubt] = this.#both.map((recency) => recency.pasted(signature));
     const [clipboardThen, primaryThen] = this.#both.map(({ isNewer }) => isNewer);
     return () =>
       this.#send(async () => {
@@ -99,6 +113,8 @@ export class SharedClipboard {
         const primary = Boolean(
           mayPastePrimary && (await primaryThen) && (await this.#primary.isNewer),
         );
+        const isInDoubt = (await clipboardDoubt) || (mayPastePrimary && (await primaryDoubt));
+        if (isInDoubt && content) this.#options.onProblem(IN_DOUBT);
         return this.#deliver(content, signature, { clipboard, primary, heard });
       });
   };
@@ -109,8 +125,8 @@ export class SharedClipboard {
     return this.#send(async () => {
       const content = await reading;
       const signature = local.signatureOf(content);
-      for (const recency of this.#both) recency.pasted(signature);
-      this.#primary.copied();
+      for (const recency of this.#both) void recency.pasted(signature);
+      this.#primary.prefer();
       const terms = { clipboard: true, primary: false, heard: this.#heard };
       return this.#deliver(content, signature, terms);
     });
@@ -122,6 +138,10 @@ export class SharedClipboard {
     if (content === undefined) return;
     const isTaken = this.#isInUse && (await this.#write(content));
     if (content === this.#fromHost) this.#update({ hasUntaken: !isTaken });
+  }
+
+  get #both(): Recency[] {
+    return [this.#clipboard, this.#primary];
   }
 
   get #isInUse(): boolean {

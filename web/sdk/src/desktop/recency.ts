@@ -1,19 +1,26 @@
-/** Equal for equal clips. It is a promise because a picture has to be decoded. */
+/**
+ * Equal for equal clips. A picture's begins with its kind and size, as two words. It is a promise
+ * because a picture has to be decoded.
+ */
 export type Signature = Promise<string>;
 
 /**
  * Whether this browser's clipboard is newer than one of the host's selections.
  *
- * A page may look at the clipboard only during a paste, and is not told when it was filled. So a
- * clip is new if it differs from the last one seen, and the user has had a chance to copy it since
- * the host's last copy. In doubt the host's stays, as replacing it could lose a cut.
+ * A page may look at the clipboard only during a paste, and most browsers do not say when it was
+ * filled. Once the host has copied, a clip is newer only on evidence: the browser tells of a copy,
+ * or the clip differs from the last one seen and the user has had a chance to copy it since. In
+ * doubt the host's stays, as replacing it could lose a cut.
  */
 export class Recency {
-  #isNewer = Promise.resolve(false);
+  #isNewer = Promise.resolve(true);
+  /** Absent if the clipboard has not been seen since it was last known to change. */
   #seen: Signature | undefined;
+  #isExact = true;
   /** Whether a clip other than the one seen would have been copied after the host's. */
   #mayHaveCopied = true;
   #hasLeft = true;
+  #mayHaveMissedNews = false;
   #looks = 0;
 
   get isNewer(): Promise<boolean> {
@@ -25,8 +32,15 @@ export class Recency {
     this.#mayHaveCopied = this.#hasLeft = true;
   }
 
-  copied(): void {
+  /** This clipboard wins, though nothing new is on it. */
+  prefer(): void {
     this.#isNewer = Promise.resolve(true);
+  }
+
+  copied(): void {
+    this.prefer();
+    this.#looks++;
+    this.#seen = undefined;
   }
 
   /** The browser says that the clipboard was set. Our own writes and their echoes do that too. */
@@ -34,28 +48,39 @@ export class Recency {
     if (this.#hasLeft) this.copied();
   }
 
+  /** The host was out of reach, and may have lost its clip meanwhile. */
+  reconnected(): void {
+    this.#mayHaveMissedNews = true;
+  }
+
   /** Returns what takes a look at this clipboard, which counts only until there is other news. */
   hostCopied(isAway: boolean): (signature: Signature) => void {
     this.#isNewer = Promise.resolve(false);
     this.#mayHaveCopied = this.#hasLeft = isAway;
+    this.#mayHaveMissedNews = false;
     const look = ++this.#looks;
     return (signature) => look === this.#looks && this.holds(signature);
   }
 
-  /** The clipboard holds this, and any other clip is newer if this signature `isExact`. */
+  /** The clipboard holds this, or else a picture of the same size unless it `isExact`. */
   holds(signature: Signature, isExact = true): void {
     this.#looks++;
     this.#seen = signature;
+    this.#isExact = isExact;
     this.#mayHaveCopied = isExact || this.#hasLeft;
   }
 
-  pasted(signature: Signature): void {
-    const mayHaveCopied = this.#mayHaveCopied;
-    this.#isNewer = Promise.all([this.#isNewer, this.#seen, signature]).then(
-      ([wasNewer, seen, pasted]) => wasNewer || (mayHaveCopied && pasted !== seen),
-    );
-    this.#hasLeft = false;
+  /** Resolves to whether the host's stays only for lack of evidence. */
+  async pasted(signature: Signature): Promise<boolean> {
+    const [hasLeft, mayHaveMissedNews] = [this.#hasLeft, this.#mayHaveMissedNews];
+    const isNew = this.#mayHaveCopied ? this.#differs(signature) : false;
+    const isNewer = Promise.all([this.#isNewer, isNew]).then((signs) => signs.includes(true));
+    this.#isNewer = isNewer;
+    this.#hasLeft = this.#mayHaveMissedNews = false;
     this.holds(signature);
+    const wouldBeTold = "onclipboardchange" in (navigator.clipboard ?? {});
+    const mayBeNew = hasLeft && !wouldBeTold && (await isNew) === undefined;
+    return !(await isNewer) && (mayBeNew || mayHaveMissedNews);
   }
 
   /** The host has this clip now, or a newer one. */
@@ -64,4 +89,17 @@ export class Recency {
       ([wasNewer, seen, delivered]) => wasNewer && delivered !== seen,
     );
   }
+
+  /** Gives nothing if there is no telling. */
+  async #differs(signature: Signature): Promise<boolean | undefined> {
+    const isExact = this.#isExact;
+    const [seen, pasted] = await Promise.all([this.#seen, signature]);
+    if (seen === undefined) return undefined;
+    if (seen === pasted) return false;
+    return isExact || outline(seen) !== outline(pasted) ? true : undefined;
+  }
+}
+
+function outline(signature: string): string {
+  return signature.split(" ", 2).join(" ");
 }
