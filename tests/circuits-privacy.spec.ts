@@ -3,7 +3,8 @@
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { startHops } from "./support/circuits.ts";
-import { expect, test } from "./support/fixtures.ts";
+import { expect } from "./support/fixtures.ts";
+import { offerTo, test } from "./support/page.ts";
 
 const HIDDEN = ["--via", "hops.txt"];
 
@@ -28,4 +29,28 @@ test("one home keeps its guard, and no host name is sent", async ({ run, dir, no
   }
   expect(guards.size).toBe(1);
   expect(await readFile(join(dir, "user/guards.sbgd"))).toHaveLength(5 + 28);
+});
+
+test("the page stores its guard, and sends no name", async ({ run, dir, open, relay }) => {
+  const exit = { native: true, flags: ["--exit", relay] };
+  const { via } = await startHops(run, dir, [{ native: true }, exit, exit]);
+  const page = await open();
+  await page.evaluate((via) => {
+    localStorage.setItem("skybridge.settings", JSON.stringify({ version: 1, circuit: "on", via }));
+  }, via);
+  await page.reload();
+  const sender = await offerTo(page, run(["send", "hops.txt"], { native: true }));
+  expect(await sender.event("connected")).toMatchObject({ peerName: "unnamed device" });
+
+  const stored = () =>
+    page.evaluate(async () => {
+      const settle = (request) =>
+        new Promise((resolve) =>
+          request.addEventListener("success", () => resolve(request.result)),
+        );
+      const database = await settle(indexedDB.open("skybridge-circuits"));
+      return (await settle(database.transaction("guards").objectStore("guards").getAll()))[0]
+        ?.length;
+    });
+  await expect.poll(stored).toBe(5 + 28);
 });

@@ -23,7 +23,7 @@ fn a_guard_is_kept_from_run_to_run_until_it_fails() {
     let (mut world, mut stored) = (six_exits(), Vec::new());
     let mut guards_of = |world: &mut World| {
         let guards = (0..8).map(|seed| {
-            world.run(3600);
+            world.run(900);
             run(world, &mut stored, seed).remove(0)
         });
         guards.collect::<HashSet<_>>()
