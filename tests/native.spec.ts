@@ -77,8 +77,10 @@ test("both runtimes give the same events and the same words", async ({ run, dir 
     await expect.poll(code).toBeDefined();
     const receiver = run(["receive", code(), ...INTO_OUT], { native, json });
     await Promise.all([sender.expectStatus(5), receiver.expectStatus(5)]);
-    // How often progress and stalls are reported depends on the machine's load.
-    const isSteady = (line: string) => !/^\d+%|"(progress|stalled|resumed)"/.test(line);
+    // How often progress and stalls are reported depends on the machine's load, and each
+    // code has its own fingerprint.
+    const isSteady = (line: string) =>
+      !/^\d+%|^Fingerprint|"(progress|stalled|resumed)"/.test(line);
     const fieldsOf = (event) => `"${event.event}" ${Object.keys(event).sort()}`;
     return [sender, receiver].map((side) =>
       (json ? side.events().map(fieldsOf) : side.stderr.split("\n")).filter(isSteady),

@@ -11,6 +11,7 @@ import {
   offerFiles,
   offerTo,
   pickedFiles,
+  readZip,
   stubPickers,
   test,
 } from "./support/page.ts";
@@ -59,6 +60,18 @@ test("a picked folder resumes, and keeps what the source has lost", async ({ run
   await button(page, "Save to folder…").click();
   expect((await again.event("done")).transferredBytes).toBeLessThan(5 * MB);
   expect(await pickedFiles(page)).toEqual({ "d/": "", "d/a": a, "d/big": big });
+});
+
+test("a ZIP that resumes holds only what is offered now", async ({ run, open, dir }) => {
+  makeTree(dir, { "d/a": "a", "d/a.env": "secret" });
+  await writeNoise(join(dir, "d/big"), 6 * MB);
+  const page = await open();
+  await interrupt(page, run(["send", "d", "--limit", "700k"]));
+
+  const again = await offerTo(page, run(["send", "d", "--exclude", "*.env"]));
+  const members = await readZip(await (await accept(page)).path());
+  expect(Object.keys(members).sort()).toEqual(["d/", "d/a", "d/big"]);
+  expect((await again.event("done")).transferredBytes).toBeLessThan(5 * MB);
 });
 
 test("a folder begun from the command line resumes from the page", async ({ run, open, dir }) => {

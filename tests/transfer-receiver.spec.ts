@@ -3,6 +3,7 @@
 import { execFileSync } from "node:child_process";
 import * as fs from "node:fs";
 import { join } from "node:path";
+import { setTimeout } from "node:timers/promises";
 import { which } from "../scripts/lib/programs.mjs";
 import { expect, hashFile, test, writeNoise } from "./support/fixtures.ts";
 import { mountPrivately } from "./support/mounts.ts";
@@ -99,6 +100,23 @@ test("a stranger's folder that shares a file is not the unfinished one, which is
   expect(stagingIn(out)).toEqual([]);
   const modes = ["one/d/big", "out/d/big"].map((path) => fs.statSync(join(dir, path)).mode);
   expect(modes[1]).toBe(modes[0]);
+});
+
+test("a folder that has replaced the unfinished one is not merged into", async ({ run, dir }) => {
+  makeTree(dir, { "in/d/a": "one" });
+  await writeNoise(join(dir, "in/d/big"), 4 * MB);
+  const first = await startTransfer(run, ["in/d", "--limit", "500k"]);
+  const out = join(dir, "out");
+  await interrupt(first.sender, join(out, "d/a"));
+  await first.receiver.exited;
+  test.skip(fs.statSync(out).birthtimeMs === 0, "needs a disk that records times of birth");
+  fs.rmSync(join(out, "d"), { recursive: true });
+  makeTree(out, { "d/": "" });
+  await setTimeout(20);
+  makeTree(out, { "d/mine": "mine" });
+
+  expect((await transfer(run, ["in/d"])).done.transferredBytes).toBeLessThan(4 * MB);
+  expect(readTree(out)).toEqual({ "d/mine": "mine", ...readTree(join(dir, "in/d"), "d (1)/") });
 });
 
 test("a file that is edited while its new version arrives stays", async ({ run, dir }) => {

@@ -2,7 +2,7 @@ mod pipe;
 
 use skybridge_base::{Failure, FailureCode, Result, Service, Status, Streams, Time};
 use skybridge_desktop::{Exchange, Host, Viewer};
-use skybridge_transfer::{Receiver, Sender};
+use skybridge_transfer::{Peer, Receiver, Sender};
 
 use self::pipe::Pipe;
 pub use self::pipe::{PipeConfig, PipeInput, PipeOutput};
@@ -57,6 +57,16 @@ impl AnyService {
             Self::Viewer(_) => Purpose::View,
             Self::Pair(_) => Purpose::Pair,
             Self::Pipe(_) => Purpose::Pipe,
+        }
+    }
+
+    /// Whatever saves files keeps each sender's unfinished ones apart.
+    pub fn introduce(&mut self, peer: Peer) {
+        match self {
+            Self::Receiver(receiver) => receiver.introduce(peer),
+            Self::Host(desktop) => desktop.exchange.introduce(peer),
+            Self::Viewer(desktop) => desktop.exchange.introduce(peer),
+            Self::Sender(_) | Self::Pair(_) | Self::Pipe(_) => {}
         }
     }
 

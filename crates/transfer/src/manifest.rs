@@ -120,6 +120,32 @@ impl Manifest {
         depth.is_some_and(|depth| names::link_stays_inside(target, depth))
     }
 
+    pub fn leads_out(&self, index: u32) -> bool {
+        let leads_out =
+            |it: &Entry| it.kind == Kind::Link && !self.allows_link(it.parent, it.note());
+        self.get(index).is_some_and(leads_out)
+    }
+
+    /// Takes the target of a link that leads out, which the offer kept back.
+    pub fn reveal_target(&mut self, link: u32, target: Box<str>) -> Result<()> {
+        self.listing_bytes += target.len();
+        let is_possible = (1..=MAX_PATH_BYTES).contains(&target.len()) && !target.contains('\0');
+        // What stood in its place has been counted too.
+        let most = MAX_LISTING_BYTES + self.entries.len();
+        if !self.leads_out(link) || !is_possible || self.listing_bytes > most {
+            return Err(Failure::violation("a target that no link can have"));
+        }
+        self.entry_mut(link).note = Some(target);
+        Ok(())
+    }
+
+    /// Finds nothing if a peer has not sorted the folder's names, as our sender does.
+    pub fn child(&self, folder: u32, name: &str) -> Option<u32> {
+        let Range { start, end } = self.children(Some(folder));
+        let siblings = &self.entries[start as usize..end as usize];
+        siblings.binary_search_by(|it| (*it.name).cmp(name)).ok().map(|at| start + at as u32)
+    }
+
     pub fn is_stream(&self) -> bool {
         self.get(0).is_some_and(|entry| entry.kind == Kind::Stream)
     }

@@ -13,6 +13,8 @@ pub const STAGING_PREFIX: &str = ".skybridge-partial-";
 pub const LINK_LEADS_OUT: &str = "a link that may lead out of the folder";
 
 const MAX_STORED_LENGTH: usize = 255;
+/// Well within the 143 bytes of eCryptfs.
+const SHORT_LENGTH: usize = 100;
 const MAX_EXTENSION_BYTES: usize = 16;
 
 /// Refuses whatever some system would read as a way out of a folder.
@@ -68,15 +70,17 @@ pub fn fit(name: &str, rules: NameRules) -> String {
 /// The name as [`fit`] gives it, and then ever plainer ones for a disk that refuses each in turn.
 pub fn spellings(name: &str, rules: NameRules) -> Vec<String> {
     let portable = fit(&fit(name, NameRules::Windows), NameRules::Posix);
-    // A browser refuses some extensions, and some disks all but one character set.
+    // A browser refuses some extensions, and some disks long names or all but ASCII.
     let defused = fit(&format!("{portable}_"), NameRules::Posix);
     let escape = |byte: u8| match byte {
         b'.' | b'-' | b'_' | b'0'..=b'9' | b'A'..=b'Z' | b'a'..=b'z' => char::from(byte).into(),
         _ => format!("%{byte:02X}"),
     };
-    let ascii = fit(&portable.bytes().map(escape).collect::<String>(), NameRules::Posix);
+    let ascii: String = portable.bytes().map(escape).collect();
+    let [short, ascii] =
+        [&portable, &ascii].map(|it| shorten_to(SHORT_LENGTH, it, "", NameRules::Posix));
     let mut spellings = vec![fit(name, rules)];
-    for spelling in [portable, defused, ascii] {
+    for spelling in [portable, defused, short, ascii] {
         if !spellings.contains(&spelling) {
             spellings.push(spelling);
         }
@@ -119,15 +123,19 @@ pub fn numbered(name: &str, number: u32, is_folder: bool, rules: NameRules) -> S
 /// Puts `suffix` before the extension. A name that is too long loses the end of its stem and
 /// gains a hash of the whole, so that long names with one beginning stay apart.
 fn shorten(name: &str, suffix: &str, rules: NameRules) -> String {
+    shorten_to(MAX_STORED_LENGTH, name, suffix, rules)
+}
+
+fn shorten_to(most: usize, name: &str, suffix: &str, rules: NameRules) -> String {
     let (stem, extension) = split_extension(name);
-    if length(name, rules) + suffix.len() <= MAX_STORED_LENGTH {
+    if length(name, rules) + suffix.len() <= most {
         return [stem, suffix, extension].concat();
     }
     let tail = format!("~{:.8}{suffix}{extension}", blake3::hash(name.as_bytes()).to_hex());
     let mut used = length(&tail, rules);
     let fits = |c: &char| {
         used += length(c.encode_utf8(&mut [0; 4]), rules);
-        used <= MAX_STORED_LENGTH
+        used <= most
     };
     stem.chars().take_while(fits).chain(tail.chars()).collect()
 }

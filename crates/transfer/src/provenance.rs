@@ -60,7 +60,7 @@ impl Provenance {
 
     /// Whether this offer carries on an `earlier` one of the same names. It does if the same sender
     /// sends from the same place, whatever has changed there, or if all the files are as they
-    /// were. Two paired devices never share a transfer.
+    /// were. Two senders that can be told apart never share a transfer.
     pub fn continues(&self, earlier: &Self) -> bool {
         let is_same_sender = match (&self.pairing, &earlier.pairing) {
             (Some(one), Some(other)) if one != other => return false,
@@ -68,6 +68,9 @@ impl Provenance {
             _ => self.sender == earlier.sender,
         };
         let is_same_place = self.origin.is_some() && self.origin == earlier.origin;
+        if self.origin.is_some() && earlier.origin.is_some() && !is_same_place && !is_same_sender {
+            return false;
+        }
         let is_unchanged = self.listing == earlier.listing
             && self.newest.zip(earlier.newest).is_none_or(|(now, then)| is_same_time(now, then));
         !self.is_stream && !earlier.is_stream && (is_unchanged || is_same_sender && is_same_place)

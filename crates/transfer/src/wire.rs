@@ -10,6 +10,9 @@ pub const VERSION: u32 = 1;
 pub const MAX_BLOCK_BYTES: usize = 1 << 20;
 pub const MAX_SEGMENTS: usize = 1024;
 
+/// Offered in place of a target outside the folder, which most receivers have no need to see.
+pub const SOMEWHERE_OUTSIDE: &str = "/";
+
 pub type Digest = ByteArray<32>;
 
 /// On the data stream.
@@ -24,7 +27,7 @@ pub enum FromSender {
         entries: u32,
         #[n(2)]
         text: Option<String>,
-        /// The same whenever the same folder or file is sent, and unlike another machine's.
+        /// The same whenever the same folder or file is sent.
         #[n(3)]
         origin: Option<Digest>,
     },
@@ -41,6 +44,9 @@ pub enum FromSender {
     },
     #[n(3)]
     End,
+    /// Where links that lead out of their folder point, for a receiver that takes them.
+    #[n(4)]
+    Targets(#[n(0)] Vec<(u32, Box<str>)>),
 }
 
 /// On the control stream.

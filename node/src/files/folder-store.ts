@@ -11,6 +11,9 @@ import { isVersion, rename } from "./names.ts";
 import { bestEffort, PartialFile } from "./partial-file.ts";
 import { folderTraits, spaceOf } from "./traits.ts";
 
+/** No system finds a path of this length too long. */
+const SHORT_PATH_BYTES = 1000;
+
 /** A folder on this machine, which is made when the first transfer into it is accepted. */
 export class FolderStore implements FileStore {
   readonly traits: core.StoreTraits;
@@ -51,9 +54,13 @@ export class FolderStore implements FileStore {
       try {
         const stats = fs.lstatSync(this.#locate(path), { throwIfNoEntry: false });
         const target = stats?.isSymbolicLink() ? fs.readlinkSync(this.#locate(path)) : undefined;
-        return stats && { kind: kindOf(stats), stamp: stampOf(stats), target };
+        const born = stats?.birthtimeMs || undefined;
+        return stats && { kind: kindOf(stats), stamp: stampOf(stats), target, born };
       } catch (thrown) {
         if (errorCode(thrown) === "ENOTDIR" || isRefusedName(thrown)) return undefined;
+        // If a short path is too long, one of its names is, and that will be given a shorter one.
+        const isShort = Buffer.byteLength(this.#root + path) < SHORT_PATH_BYTES;
+        if (errorCode(thrown) === "ENAMETOOLONG" && isShort) return undefined;
         throw storageError(`look at ${path}`, thrown);
       }
     });
@@ -172,7 +179,8 @@ type Step<Type> = Extract<core.StoreStep, { type: Type }>;
 function obstacle({ type }: core.StoreStep, thrown: unknown): core.NameObstacle | undefined {
   const givesName = type === "makeFolder" || type === "rename";
   if (errorCode(thrown) === "EEXIST" && (givesName || type === "claim")) return "taken";
-  return givesName && isRefusedName(thrown) ? "refused" : undefined;
+  const isRefused = isRefusedName(thrown) || errorCode(thrown) === "ENAMETOOLONG";
+  return givesName && isRefused ? "refused" : undefined;
 }
 
 function describeStep(step: core.StoreStep): string {

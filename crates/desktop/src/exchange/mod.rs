@@ -11,7 +11,7 @@ use std::collections::VecDeque;
 use std::time::Duration;
 
 use skybridge_base::{Failure, FailureCode, Result, Service, Status, StreamId, Streams, Time};
-use skybridge_transfer::{Receiver, ReceiverConfig, Sender, SenderConfig};
+use skybridge_transfer::{Peer, Receiver, ReceiverConfig, Sender, SenderConfig};
 
 pub use api::{Allowance, Clip, ExchangeInput, ExchangeOutput, MAX_CLIP_BYTES, MAX_OFFERED};
 use clipboard::Clipboard;
@@ -28,6 +28,7 @@ const REST: Duration = Duration::from_millis(20);
 pub struct Exchange {
     /// Absent on the viewer.
     grants: Option<Grants>,
+    peer: Peer,
     allowance: Allowance,
     clipboard: Clipboard,
     sending: Slot<Sender>,
@@ -67,6 +68,7 @@ impl Exchange {
     pub fn for_viewer() -> Self {
         Self {
             grants: None,
+            peer: Peer::default(),
             allowance: Allowance::default(),
             clipboard: Clipboard::default(),
             sending: Slot::new(StreamId::TransferData, StreamId::TransferControl),
@@ -78,6 +80,11 @@ impl Exchange {
             rests_until: None,
             outputs: VecDeque::new(),
         }
+    }
+
+    /// Says who the files come from.
+    pub fn introduce(&mut self, peer: Peer) {
+        self.peer = peer;
     }
 
     /// Takes its grants from what the [`crate::Host`] is told.
@@ -148,7 +155,9 @@ impl Exchange {
             return self.receiving.refuse(&not_allowed());
         }
         let transfer = self.next_number();
-        self.receiving.start(transfer, Receiver::new(ReceiverConfig::default()));
+        let mut receiver = Receiver::new(ReceiverConfig::default());
+        receiver.introduce(self.peer.clone());
+        self.receiving.start(transfer, receiver);
         self.outputs.push_back(ExchangeOutput::Receiving { transfer });
     }
 

@@ -21,6 +21,7 @@ use skybridge_handshake::{Established, EventKind, Role, TrustRecord};
 use skybridge_session::{
     Algorithms, Event, KeyLimits, LinkId, Path, Session, SessionConfig, Side, Wire,
 };
+use skybridge_transfer::Peer;
 
 use self::control::{Control, Hello, Pass};
 use self::direct::DirectPaths;
@@ -49,6 +50,8 @@ pub struct Connection<W> {
     pub journal: Journal,
     /// Only with a paired device.
     witness: Option<Witness>,
+    /// Until the service has been told.
+    peer: Option<Peer>,
     /// Set once. What goes wrong while closing changes nothing.
     outcome: Option<Result<()>>,
     /// The work is done, and an absent peer is waited for so that it too will know.
@@ -70,6 +73,11 @@ impl<W: Wire> Connection<W> {
         let name = kdf::derive::<16>(established.root.expose(), Label::ResumeRoom, &[]);
         let resume_room = Room::Named { name: hex::encode(name.expose()), seat };
         let terms = Terms::new(now, &established, config);
+
+        let peer = Peer {
+            name: established.peer.name.clone(),
+            pairing: established.peer.paired.then(|| established.peer.fingerprint.clone()),
+        };
 
         let Established { root, binding, subject, suite, .. } = established;
         let algorithms = Algorithms { cipher: suite.cipher(), rekeying: suite.rekeying_kem() };
@@ -100,6 +108,7 @@ impl<W: Wire> Connection<W> {
             gaps: Gaps::new(now),
             journal: Journal::new(subject),
             witness: None,
+            peer: Some(peer),
             outcome: None,
             lingers: false,
         })
@@ -322,6 +331,9 @@ impl<W: Wire> Connection<W> {
             && !self.relay.client.is_embedded
         {
             commit.meets_at(&self.relay.client.address().clone().without_ticket());
+        }
+        if let Some(peer) = self.peer.take() {
+            service.introduce(peer);
         }
         let has_gap = self.gaps.has_new(self.session.last_heard(), self.session.is_answering());
         if has_gap && purpose == Purpose::Host {

@@ -42,6 +42,11 @@ impl Claim {
         Ok(Self { folder, is_disposable, allowed_mode, _lock: lock })
     }
 
+    /// The folder has turned out to be another transfer's.
+    pub fn leave(mut self) {
+        self.is_disposable = false;
+    }
+
     pub fn close(mut self) -> io::Result<()> {
         self.is_disposable = false;
         fs::remove_dir_all(&self.folder)

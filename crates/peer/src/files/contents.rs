@@ -7,12 +7,15 @@ use std::path::Path;
 use skybridge_base::Result;
 use skybridge_transfer::{StoreRange, StoreReply, StoreRequest, StoredEntry, WritePiece};
 
-use super::errors::{is_absent, is_refused_name, misdirected, storage};
-use super::metadata::{kind_of, link_target, stamp_of};
+use super::errors::{is_absent, is_refused_name, is_too_long, misdirected, storage};
+use super::metadata::{birth_of, kind_of, link_target, stamp_of};
 use super::partial_file::PartialFile;
 use super::reader::{FileRange, RangeReader};
 use super::target::Target;
 use super::traits::space_of;
+
+/// No system finds a path of this length too long.
+const SHORT_PATH_BYTES: usize = 1000;
 
 pub struct Contents {
     target: Target,
@@ -33,6 +36,7 @@ impl Contents {
                 let found = paths.iter().map(|path| match self.inspect(path) {
                     Ok(entry) => Ok(Some(entry)),
                     Err(error) if is_absent(&error) || is_refused_name(&error) => Ok(None),
+                    Err(error) if is_too_long(&error) && self.is_short_path(path) => Ok(None),
                     Err(error) => Err(storage(&format!("look at {path}"), &error)),
                 });
                 Ok(StoreReply::Inspected { found: found.collect::<Result<_>>()? })
@@ -61,13 +65,23 @@ impl Contents {
         let path = located.map_err(|error| self.too_long(path).unwrap_or(error))?;
         let metadata = path.symlink_metadata()?;
         let target = metadata.is_symlink().then(|| link_target(&path)).transpose()?;
-        Ok(StoredEntry { kind: kind_of(&metadata), stamp: stamp_of(&metadata), target })
+        Ok(StoredEntry {
+            kind: kind_of(&metadata),
+            stamp: stamp_of(&metadata),
+            target,
+            born: birth_of(&metadata),
+        })
+    }
+
+    /// If such a path is too long, one of its names is, and that will be given a shorter one.
+    fn is_short_path(&self, path: &str) -> bool {
+        self.target.root().as_os_str().len() + path.len() < SHORT_PATH_BYTES
     }
 
     /// The system says so even if the folders on the way have yet to be made.
     fn too_long(&self, path: &str) -> Option<io::Error> {
         let error = self.target.root().join(path).symlink_metadata().err();
-        error.filter(|error| error.kind() == io::ErrorKind::InvalidFilename)
+        error.filter(is_too_long)
     }
 
     fn write(&mut self, pieces: Vec<WritePiece>, mut data: &[u8]) -> io::Result<()> {

@@ -136,7 +136,10 @@ fn examine(path: &Path, follow_links: bool, entry: &mut SourceEntry) -> io::Resu
         _ => {}
     }
     if entry.path.is_some() || (follow_links && entry.kind == FileKind::Folder) {
-        let real_path = || Some(path.canonicalize().ok()?.to_string_lossy().into());
+        let real_path = || {
+            // A receiver sees a hash of this, and could guess at a path alone.
+            Some(format!("{:?} {}", metadata.created().ok(), path.canonicalize().ok()?.display()))
+        };
         entry.identity = identity_of(metadata).or_else(real_path);
     }
     Ok(pointed_to.is_some())

@@ -50,6 +50,10 @@ pub fn is_refused_name(error: &io::Error) -> bool {
     is_refused || error.kind() == ErrorKind::InvalidInput
 }
 
+pub fn is_too_long(error: &io::Error) -> bool {
+    error.kind() == ErrorKind::InvalidFilename
+}
+
 pub fn misdirected() -> Failure {
     Failure::new(FailureCode::Internal, "A store was asked for what it cannot do. This is a bug.")
 }

@@ -23,6 +23,10 @@ pub fn stamp_of(metadata: &Metadata) -> FileStamp {
     FileStamp { size: metadata.len(), modified, revision: changed(metadata).map(millis) }
 }
 
+pub fn birth_of(metadata: &Metadata) -> Option<f64> {
+    FileTime::from_creation_time(metadata).map(millis)
+}
+
 fn millis(time: FileTime) -> f64 {
     time.unix_seconds() as f64 * 1e3 + f64::from(time.nanoseconds()) / 1e6
 }

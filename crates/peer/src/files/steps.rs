@@ -10,7 +10,7 @@ use skybridge_transfer::{
 };
 
 use super::claim::Claim;
-use super::errors::{is_absent, is_refused_name, misdirected, storage};
+use super::errors::{is_absent, is_refused_name, is_too_long, misdirected, storage};
 use super::flush::flush;
 use super::metadata::time_from_millis;
 use super::names::{is_version, make_folder, make_link, rename, set_mode};
@@ -42,7 +42,9 @@ impl Steps {
         let target = &mut self.target;
         match step {
             StoreStep::Claim { path, fresh, disposable } => {
-                self.claim = None;
+                if let Some(claim) = self.claim.take() {
+                    claim.leave();
+                }
                 fs::create_dir_all(target.root())?;
                 self.claim = Some(Claim::take(target.locate(path)?, *fresh, *disposable)?);
                 Ok(())
@@ -98,7 +100,8 @@ fn obstacle(step: &StoreStep, error: &io::Error) -> Option<NameObstacle> {
     if error.kind() == ErrorKind::AlreadyExists {
         (gives_name || matches!(step, StoreStep::Claim { .. })).then_some(NameObstacle::Taken)
     } else {
-        (gives_name && is_refused_name(error)).then_some(NameObstacle::Refused)
+        (gives_name && (is_refused_name(error) || is_too_long(error)))
+            .then_some(NameObstacle::Refused)
     }
 }
 

@@ -13,7 +13,9 @@ use super::journal::{self, Made, Record};
 use super::tree::{Fate, Tree};
 use crate::tally::Tally;
 use crate::wire::Kind;
-use crate::{FileStamp, NameObstacle, StoreStep, UndoneStep, unexpected};
+use crate::{
+    FileStamp, NameObstacle, StoreRequest, StoreStep, StoredEntry, UndoneStep, unexpected,
+};
 
 const GATHER_FOR: Duration = Duration::from_millis(500);
 const MAX_BATCH: usize = 4096;
@@ -39,6 +41,8 @@ enum State {
     Writing { batch: Vec<Change>, has_records: bool, ticket: Ticket },
     /// Holds the changes that give a name, by the position of the step that does so.
     Applying(BTreeMap<u32, Change>),
+    /// These top-level folders are new. Their times of birth tell them from later namesakes.
+    Inspecting(Vec<u32>),
 }
 
 #[derive(Debug, Default)]
@@ -95,15 +99,18 @@ impl Committer {
         }
     }
 
-    /// A folder's name is certain only once it is made, so what it holds waits for a later batch.
+    /// A name is certain only once it is given, so what a folder holds waits for a later batch,
+    /// and so do links.
     fn next_batch(&mut self, tree: &Tree) -> Vec<Change> {
         let mut folders = BTreeSet::new();
+        let has_links = matches!(self.queue.front(), Some(Change::MakeLink(_)));
         let is_ready = |change: &&Change| {
             if let Change::MakeFolder(folder) = change {
                 folders.insert(*folder);
             }
             let parent = change.recorded().and_then(|entry| tree.manifest[entry].parent);
-            parent.is_none_or(|parent| !folders.contains(&parent))
+            (has_links || !matches!(change, Change::MakeLink(_)))
+                && parent.is_none_or(|parent| !folders.contains(&parent))
         };
         let count = self.queue.iter().take(MAX_BATCH).take_while(is_ready).count();
         self.queue.drain(..count).collect()
@@ -122,11 +129,7 @@ impl Committer {
         });
         entries.extend(folders.filter(|&folder| self.recorded_ahead.insert(folder)));
         let record = |entry| Record { path: tree.path(entry), made: tree.made(entry) };
-        let mut records = mem::take(&mut self.retractions);
-        records.extend(entries.into_iter().map(record));
-        let (offset, data) = (self.journal_length, journal::append(self.journal_length, &records));
-        self.journal_length += data.len() as u64;
-        disk.write_state(tree.staging.journal(), offset, data);
+        self.append(entries.into_iter().map(record), tree, disk);
         true
     }
 
@@ -136,6 +139,7 @@ impl Committer {
         &mut self,
         undone: &[UndoneStep],
         tree: &mut Tree,
+        disk: &mut Disk,
         tally: &mut Tally,
     ) -> Result<()> {
         let State::Applying(mut namings) = mem::take(&mut self.state) else {
@@ -158,7 +162,44 @@ impl Committer {
         for entry in namings.values().filter_map(Change::recorded) {
             tree.note_final_name(entry, tally);
         }
+        let is_root = |&entry: &u32| {
+            tree.manifest[entry].parent.is_none() && tree.manifest[entry].kind == Kind::Folder
+        };
+        let roots: Vec<_> = namings.values().filter_map(Change::recorded).filter(is_root).collect();
+        if tree.is_folder_store() && !roots.is_empty() {
+            disk.ask(StoreRequest::Inspect {
+                paths: roots.iter().map(|&it| tree.path(it)).collect(),
+            });
+            self.state = State::Inspecting(roots);
+        }
         Ok(())
+    }
+
+    pub fn inspected(
+        &mut self,
+        found: Vec<Option<StoredEntry>>,
+        tree: &Tree,
+        disk: &mut Disk,
+    ) -> Result<()> {
+        let State::Inspecting(roots) = mem::take(&mut self.state) else {
+            return Err(unexpected("that reply from the store"));
+        };
+        let record = |(root, found): (u32, Option<StoredEntry>)| {
+            let made = Made { born: Some(found?.born? as i64), ..tree.made(root) };
+            Some(Record { path: tree.path(root), made })
+        };
+        self.append(roots.into_iter().zip(found).filter_map(record), tree, disk);
+        Ok(())
+    }
+
+    fn append(&mut self, new: impl Iterator<Item = Record>, tree: &Tree, disk: &mut Disk) {
+        let records: Vec<_> = self.retractions.drain(..).chain(new).collect();
+        if !records.is_empty() {
+            let data = journal::append(self.journal_length, &records);
+            let offset = self.journal_length;
+            self.journal_length += data.len() as u64;
+            disk.write_state(tree.staging.journal(), offset, data);
+        }
     }
 }
 

@@ -14,7 +14,7 @@ use super::survey::Survey;
 use super::tree::{Fate, Tree};
 use crate::tally::Tally;
 use crate::wire::{self, Exception, FromReceiver, FromSender, Kind, Terms};
-use crate::{Provenance, StoreReply, StoreStep, TransferProgress, limits, unexpected};
+use crate::{Provenance, StoreReply, StoreStep, TransferProgress, limits};
 
 const EXCEPTIONS_PER_PAGE: usize = 4096;
 const REMARKS_PER_PAGE: usize = 64;
@@ -112,10 +112,10 @@ impl Download {
                 self.stage = Stage::Closed;
             }
             (StoreReply::Applied { undone }, _) => {
-                self.committer.applied(&undone, &mut self.tree, tally)?
+                self.committer.applied(&undone, &mut self.tree, disk, tally)?
             }
-            (StoreReply::Inspected { .. }, _) => {
-                return Err(unexpected("that reply from the store"));
+            (StoreReply::Inspected { found }, _) => {
+                self.committer.inspected(found, &self.tree, disk)?
             }
         }
         Ok(())
@@ -208,6 +208,12 @@ impl Download {
                     (Header::new(segments, zstd)?, Vec::new())
                 }
                 Some(FromSender::End) => return self.end(),
+                Some(FromSender::Targets(targets)) => {
+                    let manifest = &mut self.tree.manifest;
+                    return targets
+                        .into_iter()
+                        .try_for_each(|(link, to)| manifest.reveal_target(link, to));
+                }
                 Some(_) => return Err(Failure::violation("a second offer")),
                 None => return Ok(()),
             },

@@ -164,9 +164,13 @@ impl Intake {
         }
         offered.modified = start.modified.filter(|&millis| limits::is_date(millis));
 
+        // An empty file that an earlier run saved needs no proof.
+        let is_there = size == Some(0)
+            && tree.fate(entry) == Fate::Create
+            && tree.existing.get(&entry).is_some_and(|stamp| stamp.size == 0);
         let proved = context.prover.take_hash(entry);
         let (hash, is_staged) = match (start.offset, tree.held.get(&entry), proved) {
-            (0, ..) => (FileHash::default(), true),
+            (0, ..) => (FileHash::default(), !is_there),
             (offset, Some(held), Some(hash)) if offset == held.length && !is_resized => {
                 (hash, held.is_staged)
             }

@@ -35,6 +35,9 @@ pub struct Made {
     /// With [`UNDONE`]: the disk cannot hold the name.
     #[n(5)]
     pub refused: Option<bool>,
+    /// Of a top-level folder, in a second record once it is made.
+    #[n(6)]
+    pub born: Option<i64>,
 }
 
 /// A file that was only offered. A staging folder of version 1 has these in place of a provenance.
@@ -44,7 +47,7 @@ pub const UNDONE: Kind = Kind::LeftOut;
 
 impl Made {
     pub fn new(kind: Kind, size: u64, modified: Option<i64>) -> Self {
-        Self { kind, size, modified, target: None, refused: None }
+        Self { kind, size, modified, target: None, refused: None, born: None }
     }
 
     /// Whether it is of a file with this size and time, as far as both times are known.
@@ -116,7 +119,12 @@ impl History {
 
     /// Whether `found` is something that an earlier run put at `path`, untouched since.
     pub fn made(&self, path: &str, found: &StoredEntry) -> bool {
-        self.versions(path).any(|made| made.describes(found) == Some(true))
+        // Where a system cannot tell the time of birth, Node gives that of the last change.
+        let born = found.born.filter(|&born| Some(born) != found.stamp.revision);
+        let is_ours = |ours: i64| born.is_none_or(|born| ours.abs_diff(born as i64) <= 1);
+        let mut births = self.versions(path).filter_map(|made| made.born).peekable();
+        (births.peek().is_none() || births.any(is_ours))
+            && self.versions(path).any(|made| made.describes(found) == Some(true))
     }
 
     /// Whether only its contents can tell `found` from a file that an earlier run saved.
@@ -183,7 +191,7 @@ mod tests {
 
     fn file(size: u64, modified: f64) -> StoredEntry {
         let stamp = FileStamp { size, modified: Some(modified), revision: None };
-        StoredEntry { kind: FileKind::File, stamp, target: None }
+        StoredEntry { kind: FileKind::File, stamp, target: None, born: None }
     }
 
     #[test]

@@ -132,6 +132,9 @@ pub struct StoredEntry {
     /// Where a link points.
     #[serde(default)]
     pub target: Option<String>,
+    /// When it was made, in milliseconds since the Unix epoch, if the disk records that.
+    #[serde(default)]
+    pub born: Option<f64>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]

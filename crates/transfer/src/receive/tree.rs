@@ -94,7 +94,7 @@ impl Tree {
             match entry.kind {
                 Kind::LeftOut => tally.note_lazily(NoticeKind::LeftOut, path, entry.note()),
                 Kind::Skipped => tally.note_lazily(NoticeKind::Skipped, path, entry.note()),
-                Kind::Link if !outside_links && self.leads_out(index) => {
+                Kind::Link if !outside_links && self.manifest.leads_out(index) => {
                     tally.note_lazily(NoticeKind::LeftOut, path, names::LINK_LEADS_OUT);
                 }
                 Kind::Link if !self.traits.links || !is_possible => {
@@ -104,10 +104,6 @@ impl Tree {
             }
             self.set_fate(index, Fate::Pass);
         }
-    }
-
-    fn leads_out(&self, link: u32) -> bool {
-        !self.manifest.allows_link(self.manifest[link].parent, self.manifest[link].note())
     }
 
     /// Names that fit as they are come first, so that a renamed file never displaces one.
@@ -274,14 +270,24 @@ impl Tree {
 
     /// The link's target, spelt as the names along it are spelt here.
     pub fn target(&self, index: u32) -> String {
-        if self.leads_out(index) {
-            return self.manifest[index].note().into();
+        let link = &self.manifest[index];
+        if self.manifest.leads_out(index) {
+            return link.note().into();
         }
-        let fit = |step: &str| match step {
-            "" | "." | ".." => step.to_owned(),
-            name => names::fit(name, self.traits.names),
+        let mut at = link.parent;
+        let spell = |step: &str| {
+            match step {
+                "" | "." => {}
+                ".." => at = at.and_then(|folder| self.manifest[folder].parent),
+                name => {
+                    at = at.and_then(|folder| self.manifest.child(folder, name));
+                    let fit = || names::fit(name, self.traits.names);
+                    return at.map_or_else(fit, |entry| self.name(entry).to_owned());
+                }
+            }
+            step.to_owned()
         };
-        self.manifest[index].note().split('/').map(fit).collect::<Vec<_>>().join("/")
+        link.note().split('/').map(spell).collect::<Vec<_>>().join("/")
     }
 
     pub fn modified(&self, index: u32) -> Option<i64> {

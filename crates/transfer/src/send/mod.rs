@@ -18,14 +18,15 @@ use self::offering::Offering;
 use self::origin::Origin;
 use self::upload::Upload;
 use crate::limits::{self, MAX_TOTAL_BYTES};
-use crate::manifest::Manifest;
 use crate::names::LINK_LEADS_OUT;
 use crate::pace::{ProgressPacer, earliest};
 use crate::tally::Tally;
-use crate::wire::{self, FromReceiver, FromSender, Kind, Outcome};
+use crate::wire::{self, FromReceiver, FromSender, Outcome};
 use crate::{
     NoticeKind, SenderConfig, SenderInput, SenderOutput, TransferProgress, manifest, unexpected,
 };
+
+const TARGETS_PER_PAGE: usize = 64;
 
 #[derive(Debug)]
 enum Phase {
@@ -47,6 +48,8 @@ pub struct Sender {
     origin: Origin,
     /// What the user chose has been listed, though not yet what its folders hold.
     has_top_level: bool,
+    /// Of the links that lead out, until the receiver that takes them has been told.
+    targets: Vec<(u32, Box<str>)>,
     tally: Tally,
     progress: Option<TransferProgress>,
     pacer: ProgressPacer,
@@ -79,6 +82,7 @@ impl Sender {
             outputs: VecDeque::from([first]),
             origin: Origin::default(),
             has_top_level: false,
+            targets: Vec::new(),
             tally: Tally::default(),
             progress: None,
             pacer: ProgressPacer::default(),
@@ -98,8 +102,14 @@ impl Sender {
                     ));
                 }
                 let catalogue = mem::take(&mut offering.catalogue);
-                if terms.outside_links != Some(true) {
-                    leave_out_links(&catalogue.manifest, &mut self.tally);
+                let manifest = &catalogue.manifest;
+                for link in (0..manifest.len()).filter(|&index| manifest.leads_out(index)) {
+                    if terms.outside_links == Some(true) {
+                        self.targets.push((link, manifest[link].note().into()));
+                    } else {
+                        let path = || manifest.path(link);
+                        self.tally.note_lazily(NoticeKind::LeftOut, path, LINK_LEADS_OUT);
+                    }
                 }
                 let upload = Upload::new(catalogue, &offering.exceptions, terms, &self.config);
                 self.phase = Phase::Uploading(Box::new(upload));
@@ -151,6 +161,11 @@ impl Sender {
                 self.outputs.extend(offering.is_sent().then_some(SenderOutput::Offered));
             }
             Phase::Uploading(upload) => {
+                while !self.targets.is_empty() && streams.room(StreamId::TransferData) > 0 {
+                    let page =
+                        self.targets.split_off(self.targets.len().saturating_sub(TARGETS_PER_PAGE));
+                    streams.send(StreamId::TransferData, wire::encode(&FromSender::Targets(page)));
+                }
                 upload.send(now, streams, &mut self.tally)?;
                 while let Some(ranges) = upload.next_read() {
                     self.outputs.push_back(SenderOutput::Read { ranges });
@@ -160,7 +175,7 @@ impl Sender {
                     progress.check_total = upload.check_total;
                 }
                 self.deadline = upload.deadline(now);
-                if upload.is_complete() {
+                if upload.is_complete() && self.targets.is_empty() {
                     streams.send(StreamId::TransferData, wire::encode(&FromSender::End));
                     self.phase = Phase::Waiting;
                 }
@@ -168,15 +183,6 @@ impl Sender {
             _ => {}
         }
         Ok(())
-    }
-}
-
-fn leave_out_links(manifest: &Manifest, tally: &mut Tally) {
-    for index in 0..manifest.len() {
-        let entry = &manifest[index];
-        if entry.kind == Kind::Link && !manifest.allows_link(entry.parent, entry.note()) {
-            tally.note_lazily(NoticeKind::LeftOut, || manifest.path(index), LINK_LEADS_OUT);
-        }
     }
 }
 

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use skybridge_base::{Failure, Result, StreamId, Streams};
 
 use super::listing::Catalogue;
-use crate::wire::{self, Digest, Exception, FromSender};
+use crate::wire::{self, Digest, Entry, Exception, FromSender};
 
 const PAGE_BYTES: usize = 64 * 1024;
 /// An entry's size on the wire besides its name and note, at most.
@@ -44,7 +44,11 @@ impl Offering {
             self.catalogue.manifest.get(self.next).filter(|_| bytes < PAGE_BYTES)
         {
             bytes += entry.name.len() + entry.note().len() + ENTRY_OVERHEAD;
-            page.push(entry.clone());
+            page.push(if self.catalogue.manifest.leads_out(self.next) {
+                Entry { note: Some(wire::SOMEWHERE_OUTSIDE.into()), ..entry.clone() }
+            } else {
+                entry.clone()
+            });
             self.next += 1;
         }
         FromSender::Entries(page)

@@ -68,6 +68,19 @@ fn a_name_that_the_disk_refuses_is_changed_and_resumes_so() {
 }
 
 #[test]
+fn a_long_name_is_shortened_for_a_disk_that_refuses_it_and_links_follow_it() {
+    let long = "é".repeat(75) + ".txt";
+    let mut source = Memory::with_files(&[(&format!("d/e/{long}"), "1")]);
+    source.put("d/f/link", Body::Link(format!("../e/{long}")));
+    let mut pair = Pair::new(source, Memory::default());
+    pair.store.refuses = Some(|path| path.split('/').any(|name| name.len() > 143));
+    assert_eq!(pair.run().unwrap().failure, None);
+    let Body::Link(target) = pair.store.tree()["d/f/link"] else { panic!("not a link") };
+    assert!(target.starts_with("../e/é") && target.ends_with(".txt"));
+    assert_eq!(pair.store.text(&target.replace("..", "d")), "1");
+}
+
+#[test]
 fn a_disk_that_refuses_every_name_ends_the_transfer() {
     let mut pair = Pair::new(Memory::with_files(&[("a", "a")]), Memory::default());
     pair.store.refuses = Some(|_| true);

@@ -24,6 +24,7 @@ pub struct Node {
     pub modified: i64,
     pub mode: u32,
     pub revision: u64,
+    pub born: i64,
     pub readable: bool,
     pub flushed: bool,
 }
@@ -79,6 +80,7 @@ impl Memory {
             modified,
             mode: 0o644,
             revision: self.clock,
+            born: modified,
             readable: true,
             flushed: false,
         };
@@ -138,7 +140,7 @@ impl Memory {
             modified: Some(node.modified as f64),
             revision: Some(node.revision as f64),
         };
-        Some(StoredEntry { kind, stamp, target })
+        Some(StoredEntry { kind, stamp, target, born: Some(node.born as f64) })
     }
 
     pub fn list(&mut self, folder: Option<u32>) -> [SenderInput; 2] {
@@ -146,7 +148,7 @@ impl Memory {
         let is_readable = folder.as_ref().is_none_or(|folder| self.nodes[folder].readable);
         let mut entries = Vec::new();
         for path in self.children(folder.as_deref()).into_iter().rev() {
-            let StoredEntry { kind, stamp, target } = self.inspect(&path).unwrap();
+            let StoredEntry { kind, stamp, target, .. } = self.inspect(&path).unwrap();
             let name = path.rsplit('/').next().unwrap().to_owned();
             let (id, mode) = (self.listed.len() as u32, Some(self.nodes[&path].mode));
             entries.push(SourceEntry {

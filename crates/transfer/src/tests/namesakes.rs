@@ -55,6 +55,7 @@ fn one_senders_unfinished_transfer_never_counts_as_anothers() {
         ((project(1, Some("x")), alice.clone()), (project(2, Some("y")), alice)),
         ((project(1, Some("x")), by_code.clone()), (project(2, Some("y")), by_code.clone())),
         ((project(1, Some("x")), by_code.clone()), (project(2, Some("x")), peer("mac", None))),
+        ((project(1, Some("x")), by_code.clone()), (project(1, Some("y")), peer("mac", None))),
         ((project(1, None), by_code.clone()), (project(2, None), by_code)),
     ] {
         let store = interrupt(&first, Memory::default(), one.clone());
@@ -108,6 +109,21 @@ fn a_folder_that_appears_after_the_survey_is_never_merged_into_even_on_a_resume(
     pair.run_until_written(SIZE / 2 + 10_000);
     let store = resume(&source, pair.store, Peer::default());
     assert_eq!(store.paths(), ["d", "d (1)", "d (1)/LICENSE", "d (1)/a", "d (1)/big", "d/theirs"]);
+}
+
+#[test]
+fn a_folder_that_has_taken_the_place_of_the_unfinished_one_is_not_merged_into() {
+    let source = project(1, Some("x"));
+    let mut store = interrupt(&source, Memory::default(), Peer::default());
+    store.nodes.retain(|path, _| !path.starts_with('d'));
+    store.write_file("d/theirs", "theirs");
+    let mut pair = start(source, store, Peer::default());
+    assert!(pair.run().unwrap().transferred_bytes <= SIZE as u64 / 2);
+    assert_eq!(pair.plan.conflicts.len(), 1);
+    assert_eq!(
+        pair.store.paths(),
+        ["d", "d (1)", "d (1)/LICENSE", "d (1)/a", "d (1)/big", "d/theirs"]
+    );
 }
 
 #[test]

@@ -33,6 +33,20 @@ fn the_sender_is_told_what_was_skipped_or_withheld() {
 }
 
 #[test]
+fn a_receiver_that_leaves_a_link_out_never_learns_its_target() {
+    let mut source = Memory::default();
+    source.put("d/out", Body::Link("/home/private".into()));
+    let mut pair = Pair::new(source, Memory::default());
+    pair.wire.delay = std::time::Duration::from_millis(1);
+    let mut seen = Vec::new();
+    while pair.step().unwrap() {
+        seen.extend(pair.wire.queues.values().flatten().flat_map(|(_, bytes)| bytes.clone()));
+    }
+    let seen = String::from_utf8_lossy(&seen);
+    assert!(pair.is_done() && seen.contains("out") && !seen.contains("private"));
+}
+
+#[test]
 fn a_link_that_leads_out_is_left_out_unless_either_side_has_chosen() {
     let run = |links, outside_links| {
         let mut source = Memory::default();

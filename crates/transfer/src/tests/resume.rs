@@ -211,8 +211,12 @@ proptest! {
         prop_assert!(named.iter().all(|path| stored.contains_key(path.as_str())));
         // A file and a folder never take each other's place, so one of them may have a number.
         let unnumbered = |path: &str| path.replace([' ', '(', ')'], "").replace(char::is_numeric, "");
+        let is_alike = |stored: &Body, sent: &Body| match stored {
+            Body::Link(target) => Body::Link(unnumbered(target)) == *sent,
+            _ => stored == sent,
+        };
         for (path, body) in &sent {
-            prop_assert!(stored.iter().any(|(at, it)| unnumbered(at) == *path && it == body), "{path}");
+            prop_assert!(stored.iter().any(|(at, it)| unnumbered(at) == *path && is_alike(it, body)), "{path}");
         }
         prop_assert!(is_edited || stored == sent);
     }

@@ -90,6 +90,7 @@ fn what_was_added_since_follows_the_fields_and_messages_of_version_1() {
     let origin = Some([7; 32].into());
     let offer = FromSender::Offer { version: 1, entries: 2, text: None, origin };
     assert_fixtures(&[offer], &[&format!("818200840102f65820{}", "07".repeat(32))]);
+    assert_fixtures(&[FromSender::Targets(vec![(1, "a".into())])], &["818204818182016161"]);
     let remark = Remark { verdict: Some(Verdict::Renamed), path: "a".into(), detail: "b".into() };
     let terms = Terms { version: 1, outside_links: Some(true), ..Terms::default() };
     assert_fixtures(

@@ -101,7 +101,7 @@ impl Survey {
             }
             _ if is_skipped => return Some(Fate::Pass),
             (Kind::File | Kind::Stream | Kind::Link, FileKind::File | FileKind::Link)
-                if overwrites || (was_saved && is_same_size && length == 0) =>
+                if overwrites =>
             {
                 self.replaced.insert(identity(&path, found)).then_some(Fate::Replace)?
             }

@@ -22,6 +22,8 @@ export class StorageStore implements FileStore {
   readonly #bay: Bay;
   readonly #pack: Pack;
   readonly #context: StoreContext;
+  /** What this offer has made or asked about. An earlier run may have left more. */
+  readonly #offered = new Set<string>();
   #staging = "";
 
   static async open(context: StoreContext): Promise<StorageStore> {
@@ -43,6 +45,7 @@ export class StorageStore implements FileStore {
   inspect(paths: string[]): (core.StoredEntry | undefined)[] {
     return paths.map((path) => {
       const entry = this.#pack.entries.get(path);
+      if (entry) this.#offered.add(path);
       return entry && { kind: entry.kind, stamp: { size: entry.size, modified: entry.modified } };
     });
   }
@@ -79,9 +82,11 @@ export class StorageStore implements FileStore {
           pack.change({ op: "folder", path: step.path });
           break;
         case "makeFolder":
+          this.#offered.add(step.path);
           pack.change({ op: "folder", path: step.path });
           break;
         case "rename":
+          this.#offered.add(step.to);
           if (!step.replaces && pack.entries.has(step.to))
             undone.push({ position, cause: "taken" });
           else pack.change({ op: "rename", path: step.from, to: step.to });
@@ -113,7 +118,7 @@ export class StorageStore implements FileStore {
   async #handOver(): Promise<void> {
     const { prospect, tell } = this.#context;
     const entries = [...this.#pack.entries].filter(
-      ([path]) => path.split("/")[0] !== this.#staging,
+      ([path]) => this.#offered.has(path) && path.split("/")[0] !== this.#staging,
     );
     const [first] = entries;
     if (first && prospect.isZip) await this.#writeZip(entries);
