@@ -39,9 +39,8 @@ export async function admit<Seated extends object>(
 
   let outcome: Seated | Refusal = "roomFull";
   try {
-    // A pass may wait alone in a room, where it could collect TURN credentials for any use.
-    const iceServers =
-      access.guest === "pass" ? venue.ice.stun() : await venue.ice.servers(Date.now());
+    // TURN credentials serve any traffic. The allocation of a guest's peer is enough for both.
+    const iceServers = access.guest ? venue.ice.stun() : await venue.ice.servers(Date.now());
     const first = wantedNumber(url) ?? venue.firstNumber?.()?.toString();
     for (const room of request.room ? [request.room] : codeNumbers(first)) {
       outcome = await venue.enter({ ...request, ...access, room, lease, embedded, iceServers });

@@ -30,7 +30,7 @@ describe.each(RUNTIMES)("a private relay on $name", ({ start }) => {
 
     const joiner = dial(room, { access: ticket });
     const welcome = await joiner.welcomed();
-    expect([welcome.ticket, welcome.pass, hasTurn(welcome)]).toEqual([undefined, undefined, true]);
+    expect([welcome.ticket, welcome.pass, hasTurn(welcome)]).toEqual([undefined, undefined, false]);
     await expectForwarding(maker, joiner);
   });
 

@@ -5,7 +5,7 @@
 
 use std::time::Duration;
 
-use skybridge_base::Time;
+use skybridge_base::{Failure, FailureCode, Time};
 use skybridge_session::{LinkId, Wire};
 
 use crate::outbox::Outbox;
@@ -16,6 +16,9 @@ use crate::{Input, LinkCommand};
 const LONGEST_RETRY: Duration = Duration::from_secs(2);
 /// A seat held for this long ends the back-off.
 const STEADY: Duration = Duration::from_secs(10);
+/// Frames are sent outside any credit, so a relay that asked for them without end and read nothing
+/// could fill our memory.
+const MAX_RESENDS: u32 = 256;
 
 pub struct MeetingRoom {
     pub client: RelayClient,
@@ -25,6 +28,7 @@ pub struct MeetingRoom {
     seated_at: Option<Time>,
     retry: Retry,
     sent: Vec<Vec<u8>>,
+    resends: u32,
 }
 
 impl MeetingRoom {
@@ -43,6 +47,7 @@ impl MeetingRoom {
             seated_at: None,
             retry: Retry::new(LONGEST_RETRY),
             sent: Vec::new(),
+            resends: 0,
         }
     }
 
@@ -69,6 +74,14 @@ impl MeetingRoom {
             }
         }
         if matches!(event, RelayEvent::Seated { peer_present: true, .. } | RelayEvent::PeerJoined) {
+            self.resends += u32::from(!self.sent.is_empty());
+            if self.resends > MAX_RESENDS {
+                self.client.hang_up(outbox);
+                let message = format!(
+                    "The handshake was interrupted more than {MAX_RESENDS} times. Try another network or relay."
+                );
+                return Some(RelayEvent::Lost(Failure::new(FailureCode::LimitExceeded, message)));
+            }
             self.sent.iter().for_each(|frame| self.transmit(frame, outbox));
         }
         Some(event)

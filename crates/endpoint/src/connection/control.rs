@@ -45,19 +45,6 @@ pub struct Hello {
     /// Present and true if this side may be suspended.
     #[n(2)]
     pub is_page: Option<bool>,
-    /// What lets a device that is being paired use this side's private relay.
-    #[n(3)]
-    pub pass: Option<Pass>,
-}
-
-#[derive(PartialEq, Encode, Decode)]
-#[cbor(transparent)]
-pub struct Pass(pub String);
-
-impl std::fmt::Debug for Pass {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str("Pass(…)")
-    }
 }
 
 /// A head is `number:hash`, as the log writes it.
@@ -112,7 +99,7 @@ impl Control {
 
 impl Hello {
     pub fn new(purposes: &[Purpose], paths: &[Path]) -> Self {
-        Self { purposes: names(purposes), paths: names(paths), is_page: None, pass: None }
+        Self { purposes: names(purposes), paths: names(paths), is_page: None }
     }
 
     pub fn purposes(&self) -> Vec<Purpose> {

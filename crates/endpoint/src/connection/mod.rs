@@ -23,7 +23,7 @@ use skybridge_session::{
 };
 use skybridge_transfer::Peer;
 
-use self::control::{Control, Hello, Pass};
+use self::control::{Control, Hello};
 use self::direct::DirectPaths;
 use self::gaps::Gaps;
 use self::journal::Journal;
@@ -89,8 +89,6 @@ impl<W: Wire> Connection<W> {
         let mut session = Session::new(now, session_config, link.unwrap_or(NO_LINK), Path::Relay)?;
         let mut hello = terms.hello();
         hello.is_page = config.is_page.then_some(true);
-        hello.pass =
-            relay.client.pass.take().filter(|_| config.purposes == [Purpose::Pair]).map(Pass);
         Control::Hello(hello).send(&mut session);
         if let Some(link) = link {
             early_records.into_iter().for_each(|record| session.accept(now, link, record));
@@ -287,7 +285,7 @@ impl<W: Wire> Connection<W> {
                     let paths = self.terms.agree(&hello, !is_initiator)?;
                     self.direct = DirectPaths::new(now, &paths, is_initiator);
                     self.session.allow_data_on(paths);
-                    self.greeted(hello, outbox);
+                    self.greeted(&hello, outbox);
                 }
                 Control::Witness(message) => {
                     if let Some(witness) = &mut self.witness {
@@ -308,12 +306,9 @@ impl<W: Wire> Connection<W> {
         Ok(())
     }
 
-    fn greeted(&mut self, hello: Hello, outbox: &mut Outbox<W>) {
+    fn greeted(&mut self, hello: &Hello, outbox: &mut Outbox<W>) {
         self.relay.patience.set_peer_is_page(hello.is_page == Some(true));
         self.relay.greeted(outbox);
-        if let Some(Pass(pass)) = hello.pass {
-            self.relay.client.exchange_ticket_for(&pass);
-        }
     }
 
     fn run_service(
@@ -326,11 +321,11 @@ impl<W: Wire> Connection<W> {
         if service.purpose() != purpose {
             return Err(misuse("a service for another purpose than was agreed"));
         }
-        // Only now, since the peer's greeting may have brought a pass.
         if let AnyService::Pair(commit) = service
             && !self.relay.client.is_embedded
         {
-            commit.meets_at(&self.relay.client.address().clone().without_ticket());
+            let pass = self.relay.client.pass.take();
+            commit.meets_at(self.relay.client.address(), pass);
         }
         if let Some(peer) = self.peer.take() {
             service.introduce(peer);

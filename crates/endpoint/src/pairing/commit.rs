@@ -15,6 +15,8 @@ use crate::RelayAddress;
 
 /// Followed by the fingerprint of each pairing that the sender already has with the receiver.
 const READY: &[u8] = b"ready";
+/// Followed by what admits the receiver to the sender's private relay, once both are ready.
+const PASS: &[u8] = b"admit";
 const STORED: &[u8] = b"stored";
 /// For two people to compare fingerprints, and again for a page that is suspended as it stores.
 const TIMEOUT: Duration = Duration::from_secs(10 * 60);
@@ -23,6 +25,8 @@ pub struct Commit {
     /// `None` if the peer keeps no identity.
     record: Option<Box<TrustRecord>>,
     earlier: Option<Box<TrustRecord>>,
+    relay: Option<RelayAddress>,
+    pass_to_give: Option<String>,
     stage: Stage,
     /// What followed the peer's `ready`.
     peer_holds: Option<String>,
@@ -48,6 +52,8 @@ impl Commit {
         Self {
             record,
             earlier: None,
+            relay: None,
+            pass_to_give: None,
             stage: Stage::Starting,
             peer_holds: None,
             peer_has_stored: false,
@@ -58,9 +64,9 @@ impl Commit {
     }
 
     /// Where the two devices will meet, unless the relay runs inside one of them.
-    pub fn meets_at(&mut self, relay: &RelayAddress) {
-        if let Some(record) = &mut self.record {
-            record.remember_relay(relay.with_access());
+    pub fn meets_at(&mut self, relay: &RelayAddress, pass_to_give: Option<String>) {
+        if self.relay.is_none() {
+            (self.relay, self.pass_to_give) = (Some(relay.clone()), pass_to_give);
         }
     }
 
@@ -102,6 +108,9 @@ impl Commit {
     fn read(&mut self, streams: &mut dyn Streams) {
         while let Some(message) = streams.receive(StreamId::TransferControl) {
             self.peer_has_stored |= message == STORED;
+            if let Some((relay, pass)) = self.relay.as_mut().zip(message.strip_prefix(PASS)) {
+                relay.exchange_ticket_for(&String::from_utf8_lossy(pass));
+            }
             if let Some(fingerprints) = message.strip_prefix(READY) {
                 self.peer_holds = Some(String::from_utf8_lossy(fingerprints).into());
             }
@@ -143,9 +152,13 @@ impl Service for Commit {
 
     fn advance(&mut self, now: Time, streams: &mut dyn Streams) -> Result<Status> {
         let record = self.record.clone();
-        let record = record.ok_or_else(|| Failure::violation("a pairing with no identity"))?;
-        let (fingerprint, record) = (record.fingerprint(), super::StoredRecord(record));
+        let mut record = record.ok_or_else(|| Failure::violation("a pairing with no identity"))?;
         self.read(streams);
+        if let Some(relay) = self.relay.clone() {
+            record.remember_relay(relay.without_ticket().with_access());
+        }
+        let (fingerprint, record) = (record.fingerprint(), super::StoredRecord(record));
+        let awaits_pass = self.relay.as_ref().is_some_and(RelayAddress::holds_ticket);
 
         if self.stage == Stage::Confirmed {
             streams.send(StreamId::TransferControl, self.ready());
@@ -157,7 +170,10 @@ impl Service for Commit {
                 (self.stage, self.deadline) = (Stage::Deciding, Some(now + TIMEOUT));
             }
             // The first release stores at once, and says no `ready`.
-            Stage::Ready if self.peer_holds.is_some() || self.peer_has_stored => {
+            Stage::Ready if (self.peer_holds.is_some() && !awaits_pass) || self.peer_has_stored => {
+                if let Some(pass) = self.pass_to_give.take() {
+                    streams.send(StreamId::TransferControl, [PASS, pass.as_bytes()].concat());
+                }
                 self.keep_common_pairing();
                 self.outputs.push_back(PairingOutput::Add { record });
                 (self.stage, self.deadline) = (Stage::Storing, Some(now + TIMEOUT));

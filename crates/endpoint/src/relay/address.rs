@@ -63,7 +63,7 @@ impl RelayAddress {
 
     /// Fit to be stored: a ticket is good for one meeting only.
     pub(crate) fn without_ticket(self) -> Self {
-        if self.holds(TICKET) { Self { access: None, ..self } } else { self }
+        if self.holds_ticket() { Self { access: None, ..self } } else { self }
     }
 
     /// Fit for a link, which never holds this device's own access.
@@ -73,13 +73,13 @@ impl RelayAddress {
     }
 
     pub(crate) fn exchange_ticket_for(&mut self, pass: &str) {
-        if self.holds(TICKET) && is_issued(pass, PASS) {
+        if self.holds_ticket() && is_issued(pass, PASS) {
             self.access = Some(pass.into());
         }
     }
 
-    fn holds(&self, kind: &str) -> bool {
-        self.access.as_ref().is_some_and(|access| is_issued(access, kind))
+    pub(crate) fn holds_ticket(&self) -> bool {
+        self.access.as_ref().is_some_and(|access| is_issued(access, TICKET))
     }
 
     pub(super) fn socket_url(&self, room: &str, query: &str) -> String {

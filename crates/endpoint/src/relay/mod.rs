@@ -164,10 +164,6 @@ impl RelayClient {
         self.address.for_link(self.ticket.as_deref())
     }
 
-    pub fn exchange_ticket_for(&mut self, pass: &str) {
-        self.address.exchange_ticket_for(pass);
-    }
-
     pub fn address(&self) -> &RelayAddress {
         &self.address
     }
@@ -309,7 +305,8 @@ impl RelayClient {
                 socket.seated = true;
                 self.note_peer(now, peer, away, quit);
                 (self.is_embedded, self.is_kept) = (embedded, kept);
-                (self.ticket, self.pass) = (ticket, pass.filter(|it| message::is_plain(it)));
+                self.ticket = ticket;
+                self.pass = pass.filter(|it| message::is_plain(it)).or(self.pass.take());
                 self.ice_servers = ice_servers.into_iter().filter_map(IceServer::usable).collect();
                 Some(RelayEvent::Seated { room, peer_present: peer })
             }

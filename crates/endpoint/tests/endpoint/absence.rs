@@ -1,7 +1,7 @@
 //! A side that is suspended, at any point from the making of a code to the last receipt.
 
 use skybridge_base::{Failure, FailureCode};
-use skybridge_endpoint::{ConnectionEvent, Input, Path, PipeInput};
+use skybridge_endpoint::{ConnectionEvent, Input, LinkId, Path, PipeInput};
 
 use crate::world::{JOINER, MAKER, World};
 use crate::{assert_delivers_within, failures, relay_only};
@@ -93,6 +93,23 @@ fn either_side_or_both_may_be_away_at_any_step_of_the_handshake() {
             }
         }
     }
+}
+
+#[test]
+fn frames_are_sent_again_at_most_256_times() {
+    let mut world = pages();
+    let code = world.make_code().unwrap();
+    world.devices[MAKER].is_frozen = true;
+    world.join(&code);
+    world.run(1.0);
+    for _ in 0..=256 {
+        assert_eq!(world.devices[JOINER].failure(), None);
+        world.input(
+            JOINER,
+            Input::Text { link: LinkId(0), text: r#"{"type":"peerJoined"}"#.into() },
+        );
+    }
+    assert_eq!(world.devices[JOINER].failure(), Some(FailureCode::LimitExceeded));
 }
 
 #[test]

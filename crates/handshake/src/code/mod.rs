@@ -93,11 +93,6 @@ impl Code {
         self.is_for_pairing
     }
 
-    /// The same as [`Code::is_for_pairing`].
-    pub fn has_secret(&self) -> bool {
-        self.is_for_pairing
-    }
-
     pub(crate) fn is_from_link(&self) -> bool {
         self.secret.is_some()
     }

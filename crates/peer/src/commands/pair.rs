@@ -125,7 +125,7 @@ impl NewPairing {
 
 fn check_invitation(text: &str) -> Result<()> {
     let Invitation { code, relay } = Invitation::parse(text)?;
-    if relay.is_none() || code.has_secret() {
+    if relay.is_none() || code.is_for_pairing() {
         return Ok(());
     }
     let message = "That link is not for pairing, or is cut short. It has not been used up.";
