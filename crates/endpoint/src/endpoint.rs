@@ -203,10 +203,11 @@ impl<W: Wire> Endpoint<W> {
                 connection.journal.consent(now, input, &mut self.outbox);
             }
         }
-        if let Input::Pairing { input: PairingInput::Confirm { earlier: Some(earlier) } } = &input
+        if let Input::Pairing { input: PairingInput::Confirm { earlier } } = &input
             && let Stage::Connected(connection) = &mut self.stage
         {
-            connection.recall(&earlier.0);
+            let earlier = earlier.as_ref().map(|it| &*it.0);
+            connection.confirm_pairing(now, earlier, &mut self.outbox)?;
         }
         let service = self.service.as_mut();
         service.ok_or_else(|| misuse("an input before its service"))?.handle(now, input)

@@ -98,6 +98,13 @@ pub fn whereabouts(record: &[u8], stays_nearby: bool, now: f64) -> Result<JsValu
     to_js(&Whereabouts::of(&record, stays_nearby, time(now)))
 }
 
+/// Nothing, if that was the record's only pairing.
+#[wasm_bindgen(js_name = withoutPairing)]
+pub fn without_pairing(record: &[u8], fingerprint: &str) -> Result<Option<Vec<u8>>, JsValue> {
+    let rest = TrustRecord::from_bytes(record).map_err(throw)?.without(fingerprint);
+    Ok(rest.map(|rest| rest.to_bytes().to_vec()))
+}
+
 #[wasm_bindgen(js_name = findDevice)]
 pub fn find_device(
     #[wasm_bindgen(unchecked_param_type = "Uint8Array[]")] records: JsValue,

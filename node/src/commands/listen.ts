@@ -8,7 +8,7 @@ import { interruptSignal } from "../cli/exit.ts";
 import type { GlobalOptions } from "../cli/options.ts";
 import type { Reporter } from "../cli/reporter.ts";
 import { Inbox } from "../devices/inbox.ts";
-import { withListenerRelay } from "../devices/relay.ts";
+import { nameOtherRelays, withListenerRelay } from "../devices/relay.ts";
 import { systemPath } from "../files/paths.ts";
 import { openDevices } from "../home/index.ts";
 import { checkDestination, type SaveOptions } from "../transfer/receiving.ts";
@@ -74,6 +74,7 @@ async function run(flags: ListenOptions, reporter: Reporter): Promise<void> {
       onCall,
       onListening(listened) {
         hasListened = true;
+        if (options.relayIsStored && !options.via) nameOtherRelays(listened, relay, reporter);
         announce(listened, { relay, isNearby: !options.relay, out: options.out }, reporter);
       },
       onTrouble(error) {

@@ -125,11 +125,14 @@ impl<W: Wire> Connection<W> {
         witness.ask(false, &mut self.session, outbox);
     }
 
-    /// Holds the peer's log to what was signed under an earlier pairing.
-    pub fn recall(&mut self, earlier: &TrustRecord) {
-        if let Some(witness) = &mut self.witness {
-            witness.recall.remind(earlier, &mut self.session);
-        }
+    pub fn confirm_pairing(
+        &mut self,
+        now: Time,
+        earlier: Option<&TrustRecord>,
+        outbox: &mut Outbox<W>,
+    ) -> Result<()> {
+        let Some(witness) = &mut self.witness else { return Ok(()) };
+        witness.confirm(now, earlier, &mut self.session, outbox)
     }
 
     pub fn audit_entry_sought(&mut self, now: Time, is_held: Option<bool>, outbox: &mut Outbox<W>) {

@@ -124,6 +124,11 @@ impl Recall {
         }
     }
 
+    /// For a peer that cannot have signed our log.
+    pub fn heed_nothing(&mut self) {
+        self.own_log = OwnLog::Searched;
+    }
+
     pub fn is_idle(&self) -> bool {
         !matches!(self.own_log, OwnLog::Searching(_))
     }

@@ -9,7 +9,7 @@ use skybridge_audit::{Checkpoint, Head};
 use skybridge_base::{Failure, Result, Streams, Time};
 use skybridge_crypto::Rng;
 use skybridge_crypto::provider::{Pending, RustCrypto};
-use skybridge_handshake::{KeyKind, Keyring, PublicKeys};
+use skybridge_handshake::{KeyKind, Keyring, PublicKeys, TrustRecord};
 
 use super::control::{Control, WitnessMessage};
 use super::recall::{Recall, RecallMessage};
@@ -34,6 +34,7 @@ pub struct Witness {
     notary: Notary,
     keeps_log: bool,
     pub recall: Recall,
+    consent: Consent,
     /// Heads that the host has yet to give, each with whether it is the last.
     asked: VecDeque<bool>,
     unsigned: Vec<Head>,
@@ -44,12 +45,21 @@ pub struct Witness {
     close_by: Option<Time>,
 }
 
+/// A device that the user has yet to accept must leave no mark on our log or its record.
+enum Consent {
+    Paired,
+    /// With what the peer has recalled meanwhile.
+    Awaited(Option<RecallMessage>),
+    Given,
+}
+
 impl Witness {
     pub fn new(notary: Notary, recall: Recall, keeps_log: bool) -> Self {
         Self {
             notary,
             keeps_log,
             recall,
+            consent: Consent::Paired,
             asked: VecDeque::new(),
             unsigned: Vec::new(),
             signing: VecDeque::new(),
@@ -76,8 +86,28 @@ impl Witness {
 
     /// Starts with no checkpoint, for a peer that the user has yet to accept.
     pub fn pass(&mut self, streams: &mut dyn Streams) {
+        self.consent = Consent::Awaited(None);
         self.asked.push_back(false);
         self.head_given(None, streams);
+    }
+
+    /// Only a device that was paired `earlier` can have signed anything, or had anything signed.
+    pub fn confirm<W>(
+        &mut self,
+        now: Time,
+        earlier: Option<&TrustRecord>,
+        streams: &mut dyn Streams,
+        outbox: &mut Outbox<W>,
+    ) -> Result<()> {
+        let Consent::Awaited(recalled) = &mut self.consent else { return Ok(()) };
+        let recalled = recalled.take();
+        self.consent = Consent::Given;
+        let Some(earlier) = earlier else {
+            self.recall.heed_nothing();
+            return Ok(());
+        };
+        self.recall.remind(earlier, streams);
+        recalled.map_or(Ok(()), |message| self.recalled(now, message, outbox))
     }
 
     pub fn head_given(&mut self, head: Option<Head>, streams: &mut dyn Streams) {
@@ -101,7 +131,13 @@ impl Witness {
         let parse = |head: String| head.parse().map_err(|_| Failure::violation("a malformed head"));
         match message {
             WitnessMessage::Head { head, is_last, wants_ed25519 } => {
-                if let Some(head) = head {
+                // While pairing, only the last head is surely later than the one remembered.
+                let is_due = match self.consent {
+                    Consent::Paired => true,
+                    Consent::Awaited(_) => return Ok(()),
+                    Consent::Given => is_last,
+                };
+                if let Some(head) = head.filter(|_| is_due) {
                     let kind = if wants_ed25519 { KeyKind::Ed25519 } else { KeyKind::MlDsa65 };
                     let head = parse(head)?;
                     if self.sign(now, head, kind) {
@@ -138,6 +174,10 @@ impl Witness {
     ) -> Result<()> {
         let is_for_our_log = matches!(message, RecallMessage::Signed(_));
         if is_for_our_log && !self.keeps_log {
+            return Ok(());
+        }
+        if let Consent::Awaited(held) = &mut self.consent {
+            *held = Some(message);
             return Ok(());
         }
         self.recall.receive(now, message, outbox)

@@ -75,7 +75,7 @@ pub enum PairingOutput {
     Add { record: StoredRecord },
     /// Change the peer's stored record, if there is one.
     Edit { edit: DeviceEdit },
-    /// Remove the peer's stored record, if it is this pairing.
+    /// Store the peer's record [`TrustRecord::without`] this pairing, or remove it if none is left.
     Remove { fingerprint: String },
     /// What the caller holds now, if the connection rests on its grants. It is held to them already.
     Grants { grants: Vec<Grant> },

@@ -20,7 +20,6 @@ pub fn change_event(now: Time, record: &TrustRecord, edit: Option<&DeviceEdit>) 
             | DeviceEdit::ForgetKeys
             | DeviceEdit::Absorb { .. }
             | DeviceEdit::NoteSigned { .. }
-            | DeviceEdit::AdoptSuccessor { .. }
             | DeviceEdit::CompleteRenewal { .. }
             | DeviceEdit::DropSuccessor { .. },
         ) => None,

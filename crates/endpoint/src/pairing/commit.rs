@@ -20,6 +20,7 @@ const PASS: &[u8] = b"admit";
 const STORED: &[u8] = b"stored";
 /// For two people to compare fingerprints, and again for a page that is suspended as it stores.
 const TIMEOUT: Duration = Duration::from_secs(10 * 60);
+const MAX_SUCCESSORS: usize = 3;
 
 pub struct Commit {
     /// `None` if the peer keeps no identity.
@@ -123,13 +124,21 @@ impl Commit {
         [READY, fingerprints.as_bytes()].concat()
     }
 
-    /// The new pairing takes the place of a successor that an interrupted one has left, which may
-    /// be all that the peer holds.
-    fn keep_common_pairing(&mut self) {
-        let (Some(earlier), Some(held)) = (&self.earlier, &self.peer_holds) else { return };
-        let Some(fingerprint) = earlier.successor().map(|it| it.fingerprint()) else { return };
-        if held.contains(&fingerprint) && !held.contains(&earlier.fingerprint()) {
-            let edit = DeviceEdit::AdoptSuccessor { fingerprint };
+    /// Pairings that were cut off must not pile up. One that the peer lacks goes first.
+    fn make_room(&mut self) {
+        let pairings = self.earlier.iter().flat_map(|earlier| earlier.pairings());
+        let successors: Vec<_> = pairings.skip(1).map(|it| it.fingerprint()).collect();
+        let held = self.peer_holds.as_deref().unwrap_or_default();
+        let spare = successors.iter().find(|it| !held.contains(*it)).or(successors.first());
+        if let Some(fingerprint) = spare.filter(|_| successors.len() >= MAX_SUCCESSORS).cloned() {
+            let edit = DeviceEdit::DropSuccessor { fingerprint };
+            self.outputs.push_back(PairingOutput::Edit { edit });
+        }
+    }
+
+    fn complete(&mut self) {
+        if let Some(record) = self.record.as_ref().filter(|_| self.earlier.is_some()) {
+            let edit = DeviceEdit::CompleteRenewal { fingerprint: record.fingerprint() };
             self.outputs.push_back(PairingOutput::Edit { edit });
         }
     }
@@ -143,6 +152,9 @@ impl Service for Commit {
         match (input, self.stage) {
             (PairingInput::Confirm { earlier }, Stage::Deciding) => {
                 (self.stage, self.earlier) = (Stage::Confirmed, earlier.map(|it| it.0));
+                if let (Some(record), Some(earlier)) = (&mut self.record, &self.earlier) {
+                    record.succeed(earlier);
+                }
             }
             (PairingInput::Added, Stage::Storing) => self.stage = Stage::Stored,
             _ => {}
@@ -157,7 +169,7 @@ impl Service for Commit {
         if let Some(relay) = self.relay.clone() {
             record.remember_relay(relay.without_ticket().with_access());
         }
-        let (fingerprint, record) = (record.fingerprint(), super::StoredRecord(record));
+        let record = super::StoredRecord(record);
         let awaits_pass = self.relay.as_ref().is_some_and(RelayAddress::holds_ticket);
 
         if self.stage == Stage::Confirmed {
@@ -174,7 +186,7 @@ impl Service for Commit {
                 if let Some(pass) = self.pass_to_give.take() {
                     streams.send(StreamId::TransferControl, [PASS, pass.as_bytes()].concat());
                 }
-                self.keep_common_pairing();
+                self.make_room();
                 self.outputs.push_back(PairingOutput::Add { record });
                 (self.stage, self.deadline) = (Stage::Storing, Some(now + TIMEOUT));
             }
@@ -185,11 +197,9 @@ impl Service for Commit {
             _ => {}
         }
 
-        if self.stage == Stage::Told && self.peer_has_stored {
-            if self.earlier.is_some() {
-                let edit = DeviceEdit::CompleteRenewal { fingerprint };
-                self.outputs.push_back(PairingOutput::Edit { edit });
-            }
+        // The first release takes its record back unless it hears us, so it must close first.
+        if self.stage == Stage::Told && self.peer_has_stored && self.peer_holds.is_some() {
+            self.complete();
             return Ok(Status::Finished);
         }
         if self.deadline.is_some_and(|deadline| now >= deadline) {
@@ -209,5 +219,57 @@ impl Service for Commit {
 
     fn deadline(&self) -> Option<Time> {
         self.deadline
+    }
+
+    fn peer_finished(&mut self) -> Result<()> {
+        if self.stage != Stage::Told || !self.peer_has_stored {
+            return Err(Failure::new(FailureCode::PeerLeft, "The other side has left."));
+        }
+        self.complete();
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use skybridge_handshake::Side;
+
+    use super::*;
+
+    /// What the peer has sent.
+    struct Heard(Option<Vec<u8>>);
+
+    impl Streams for Heard {
+        fn room(&self, _: StreamId) -> usize {
+            usize::MAX
+        }
+
+        fn send(&mut self, _: StreamId, _: Vec<u8>) {}
+
+        fn receive(&mut self, _: StreamId) -> Option<Vec<u8>> {
+            self.0.take()
+        }
+    }
+
+    #[test]
+    fn with_the_first_release_the_earlier_pairing_stays_until_that_has_closed() {
+        let record = |secret: u8| {
+            TrustRecord::new("a", Default::default(), [secret; 32].into(), Side::Maker, Time(0))
+        };
+        let (mut commit, mut heard) =
+            (Commit::new(Some(record(2).into())), Heard(Some(STORED.into())));
+        commit.advance(Time(0), &mut heard).unwrap();
+        for input in
+            [PairingInput::Confirm { earlier: Some(record(1).into()) }, PairingInput::Added]
+        {
+            assert!(commit.poll().is_some());
+            commit.handle(Time(0), input).unwrap();
+            assert_eq!(commit.advance(Time(0), &mut heard), Ok(Status::Running));
+        }
+        assert_eq!(commit.poll(), None);
+
+        commit.peer_finished().unwrap();
+        let edit = DeviceEdit::CompleteRenewal { fingerprint: record(2).fingerprint() };
+        assert_eq!(commit.poll(), Some(PairingOutput::Edit { edit }));
     }
 }

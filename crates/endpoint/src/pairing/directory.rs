@@ -10,6 +10,8 @@ use super::route::remembered;
 
 /// A listener holds up to two relay seats for each, and a relay allows 128 by default.
 pub const MAX_DEVICES: usize = 50;
+/// With one identity. Only pairings that run side by side come near it.
+const MAX_PAIRINGS: usize = 8;
 /// So many digits of an ID can stand for a name.
 const SHORT_ID: usize = 8;
 
@@ -32,7 +34,7 @@ pub struct PairedDevice {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[cfg_attr(feature = "typescript", tsify(optional))]
     pub relay: Option<String>,
-    /// That of a newer pairing, which the device is not known to hold.
+    /// That of the newest pairing, which the device is not known to hold.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[cfg_attr(feature = "typescript", tsify(optional))]
     pub next_fingerprint: Option<String>,
@@ -50,7 +52,7 @@ impl From<&TrustRecord> for PairedDevice {
             paired_at: record.created().0,
             last_connected_at: record.last_session().map(|time| time.0),
             relay: remembered(record).map(|relay| relay.base().into()),
-            next_fingerprint: record.successor().map(|next| next.fingerprint()),
+            next_fingerprint: record.pairings().skip(1).last().map(|next| next.fingerprint()),
         }
     }
 }
@@ -82,9 +84,6 @@ pub enum DeviceEdit {
         is_new_log: bool,
     },
     // The steps of pairing again, as `TrustRecord` describes them.
-    AdoptSuccessor {
-        fingerprint: String,
-    },
     CompleteRenewal {
         fingerprint: String,
     },
@@ -127,6 +126,10 @@ impl Directory {
     pub fn admit(&self, mut record: TrustRecord) -> Result<TrustRecord> {
         let id = record.id();
         if let Some(earlier) = self.get(&id) {
+            if earlier.pairings().count() >= MAX_PAIRINGS {
+                let message = "Too many pairings with that device are being made at once.";
+                return Err(Failure::new(FailureCode::LimitExceeded, message));
+            }
             let mut renewed = earlier.clone();
             renewed.renew(record);
             return Ok(renewed);
@@ -170,7 +173,6 @@ impl Directory {
                     record.signed_head = Some(head.into());
                 }
             }
-            DeviceEdit::AdoptSuccessor { fingerprint } => record.adopt_successor(&fingerprint),
             DeviceEdit::CompleteRenewal { fingerprint } => record.complete_renewal(&fingerprint),
             DeviceEdit::DropSuccessor { fingerprint } => record.drop_successor(&fingerprint),
         }

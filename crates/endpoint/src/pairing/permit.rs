@@ -46,7 +46,10 @@ impl Permit {
         };
         // A caller who never held the grant is refused once it has proved itself, and not before.
         let was_allowed = self.check().is_ok();
+        // Another connection may since have signed a later head than the peer gave on this one.
+        let signed_head = self.record.signed_head.take();
         self.record = stored;
+        self.record.signed_head = signed_head;
         if was_allowed { self.check() } else { Ok(()) }
     }
 
@@ -123,6 +126,16 @@ mod tests {
 
         let lost = permit.update(Some(record("a", &[Control]))).unwrap_err();
         assert!(lost.message.ends_with("devices allow a view"));
+    }
+
+    #[test]
+    fn the_head_to_recall_is_that_from_before_the_connection() {
+        let mut stored = record("a", &[]);
+        stored.signed_head = Some("earlier".into());
+        let mut permit = Permit::new(&stored, None);
+        stored.signed_head = Some("later".into());
+        permit.update(Some(stored)).unwrap();
+        assert_eq!(permit.record().signed_head.as_deref(), Some("earlier"));
     }
 
     #[test]

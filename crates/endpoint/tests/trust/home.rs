@@ -40,11 +40,7 @@ impl Home {
             (PairingOutput::Edit { edit }, Some(it)) => {
                 Some(directory.edit(&it.id(), edit).unwrap())
             }
-            (PairingOutput::Remove { fingerprint }, Some(it))
-                if it.fingerprint() == fingerprint =>
-            {
-                None
-            }
+            (PairingOutput::Remove { fingerprint }, Some(it)) => it.without(&fingerprint),
             (_, earlier) => earlier,
         };
         self.stored = record.map(|record| record.to_bytes().to_vec());

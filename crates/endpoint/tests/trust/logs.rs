@@ -93,3 +93,16 @@ fn an_entry_that_has_been_rotated_away_raises_no_alarm() {
     network.deliver_from(LAPTOP);
     assert_eq!(alarms(&mut network), [[0, 0], [0, 0]]);
 }
+
+#[test]
+fn a_device_that_is_declined_leaves_no_mark() {
+    let mut network = with_new_log(100);
+    let before = network.homes.each_ref().map(|home| home.record());
+    network.settings[LAPTOP].asks = true;
+    let programs = network.begin_pairing();
+    network.run(5.0);
+    network.abort(programs[LAPTOP], FailureCode::Declined);
+    network.run(5.0);
+    assert_eq!(alarms(&mut network), [[0, 0], [0, 0]]);
+    assert_eq!(network.homes.each_ref().map(|home| home.record()), before);
+}

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use skybridge_handshake::Grant;
+use skybridge_handshake::{Grant, Side, TrustRecord};
 
 use crate::network::{DESK, LAPTOP, Network};
 
@@ -56,7 +56,7 @@ fn aftermaths(before: &Network, cut: Cut) -> impl Iterator<Item = Aftermath> {
 /// For each side, whether it has its first pairing still, and whether it has a successor.
 fn shape(network: &Network, old: &str) -> [(bool, bool); 2] {
     let records = network.homes.each_ref().map(|home| home.record().unwrap());
-    records.map(|record| (record.fingerprint() == old, record.successor().is_some()))
+    records.map(|record| (record.fingerprint() == old, record.pairings().count() > 1))
 }
 
 fn fingerprint(network: &Network) -> String {
@@ -157,4 +157,37 @@ fn a_successor_that_never_came_into_use_is_forgotten() {
     network.run(3600.0);
     assert_eq!(network.deliver_from(DESK), old);
     assert_eq!(shape(&network, &old), [(true, false); 2]);
+}
+
+#[test]
+fn two_at_once_leave_one_in_common_in_whatever_order_they_are_stored() {
+    let earlier = Network::paired().homes[DESK].record().unwrap();
+    let [first, second] = [1u8, 2].map(|secret| {
+        let (keys, secret) = (earlier.keys().clone(), [secret; 32].into());
+        let mut record = TrustRecord::new("laptop", keys, secret, Side::Maker, earlier.created());
+        record.succeed(&earlier);
+        record
+    });
+    for order in [[&first, &second], [&second, &first]] {
+        let mut record = earlier.clone();
+        order.iter().for_each(|&new| record.renew(new.clone()));
+        order.iter().for_each(|new| record.complete_renewal(&new.fingerprint()));
+        let held: Vec<_> = record.pairings().map(|it| it.fingerprint()).collect();
+        assert_eq!(held, [order[1].fingerprint(), order[0].fingerprint()]);
+        assert_eq!(record.without(&held[0]).unwrap().fingerprint(), held[1]);
+    }
+}
+
+#[test]
+fn pairings_that_are_cut_off_again_and_again_do_not_pile_up() {
+    let mut network = Network::paired();
+    let old = fingerprint(&network);
+    let newest = |it: &Network| it.homes[DESK].record().unwrap().pairings().last().unwrap();
+    for _ in 0..5 {
+        let has_another = |it: &Aftermath| newest(&it.network).created() > network.now;
+        let next = aftermaths(&network, Cut::Kill(DESK)).find(has_another).unwrap().network;
+        network = next;
+    }
+    assert_eq!(network.homes[DESK].record().unwrap().pairings().count(), 4);
+    assert_eq!(network.deliver_from(DESK), old);
 }

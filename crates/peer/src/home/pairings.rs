@@ -91,8 +91,13 @@ impl Home {
     pub fn remove(&self, fingerprint: &str) -> Result<()> {
         let lock = self.lock()?;
         let records = self.pairings()?.directory.0;
-        let record = records.iter().find(|record| record.fingerprint() == fingerprint);
-        record.map_or(Ok(()), |record| lock.remove(&self.record_path(&record.id())))
+        let holds = |it: &&TrustRecord| it.pairings().any(|it| it.fingerprint() == fingerprint);
+        let Some(record) = records.iter().find(holds) else { return Ok(()) };
+        let path = self.record_path(&record.id());
+        match record.without(fingerprint) {
+            Some(rest) => lock.replace(&path, &rest.to_bytes()),
+            None => lock.remove(&path),
+        }
     }
 
     pub fn watch(&self) -> Watch {

@@ -63,12 +63,15 @@ pub struct TrustRecord {
     /// Where the pairing was made, unless that relay ran inside one of the two devices.
     #[n(14)]
     relay: Option<Address>,
-    /// A newer pairing with the same identity, which the peer is not known to hold.
+    /// Newer pairings with the same identity, which the peer is not known to hold.
     #[n(15)]
-    pub(super) successor: Option<Box<TrustRecord>>,
+    pub(super) successors: Option<Vec<TrustRecord>>,
     /// The last head that we signed of the peer's audit log, as `NUMBER:HASH`.
     #[n(16)]
     pub signed_head: Option<String>,
+    /// The fingerprints of the pairings whose place this one takes.
+    #[n(17)]
+    pub(super) replaces: Option<Vec<String>>,
 }
 
 /// A private relay's address holds its token, so it is never shown.
@@ -107,7 +110,8 @@ impl TrustRecord {
             assurance: Assurance::Unknown,
             certified: None,
             relay: None,
-            successor: None,
+            successors: None,
+            replaces: None,
             signed_head: None,
         };
         record.rename(name);

@@ -120,10 +120,10 @@ export class Devices {
   }
 
   /** Takes back a new pairing. */
-  remove(fingerprint: string): Promise<void> {
+  remove(id: string, fingerprint: string): Promise<void> {
     return this.storage.updatePairings((stored) => {
-      const found = parse(stored).pairings.find((it) => it.device.fingerprint === fingerprint);
-      return found && { id: found.device.id, bytes: undefined };
+      const found = parse(stored).pairings.find((it) => it.device.id === id);
+      return found && { id, bytes: wasm.withoutPairing(found.record, fingerprint) };
     });
   }
 

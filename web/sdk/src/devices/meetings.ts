@@ -56,8 +56,8 @@ export async function pair(
       feed({ type: "added" });
     } else if (output.type === "edit" && given) {
       device = (await devices.amend(given.id, output.edit)) ?? device;
-    } else if (output.type === "remove") {
-      await devices.remove(output.fingerprint);
+    } else if (output.type === "remove" && given) {
+      await devices.remove(given.id, output.fingerprint);
     }
   }
 
