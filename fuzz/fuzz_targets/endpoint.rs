@@ -1,6 +1,7 @@
 //! Two whole endpoints. The fuzzer writes as the relay, as the network, or as the peer.
 #![no_main]
 
+#[allow(dead_code)]
 #[path = "../../crates/endpoint/tests/endpoint/relay.rs"]
 mod relay;
 

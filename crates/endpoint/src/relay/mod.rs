@@ -242,9 +242,13 @@ impl RelayClient {
         self.socket.as_ref().is_some_and(|socket| socket.seated && socket.unanswered_pings == 0)
     }
 
+    fn is_quiet(&self) -> bool {
+        self.peer.is_present && !self.always_pings
+    }
+
     /// Sets the timer of a socket on which nothing is awaited.
     fn rest(&mut self, now: Time) {
-        let is_quiet = self.peer.is_present && !self.always_pings;
+        let is_quiet = self.is_quiet();
         if let Some(socket) = self.socket.as_mut().filter(|it| it.unanswered_pings == 0) {
             socket.wait = if is_quiet { Wait::None } else { Wait::ToPing(now + KEEP_ALIVE) };
         }
@@ -358,7 +362,11 @@ impl RelayClient {
             Wait::ForAnswer(until) if now >= until => self
                 .closed(if self.is_seated() { "no answer" } else { "no answer in 10 s" }, outbox),
             Wait::ToPing(due) if now >= due => {
-                self.ping(now, outbox);
+                // A session may have taken the socket over since the timer was set.
+                self.rest(now);
+                if !self.is_quiet() {
+                    self.ping(now, outbox);
+                }
                 None
             }
             _ => None,
