@@ -58,7 +58,7 @@ test("twelve devices send one name to a listener at once, and each learns what i
   const desk = new Device({ run, dir }, "desk", { native });
   const devices = Array.from(
     { length: 12 },
-    (_, at) => new Device({ run, dir }, `d${at}`, { native }),
+    (_, at) => new Device({ run, dir }, `d${at}`, { native: true }),
   );
   await desk.trust(devices[0]);
   await Promise.all(devices.slice(1).map((device) => desk.trust(device)));
