@@ -30,7 +30,7 @@ fn a_guard_is_kept_from_run_to_run_until_it_fails() {
     };
     let first = guards_of(&mut world);
     let guard = (0..6).find(|&it| first.contains(&cast::address(it))).unwrap();
-    world.kill(Party::Hop(guard.into()));
+    world.kill(Party::Hop(guard));
     let second = guards_of(&mut world);
     assert_eq!((first.len(), second.len()), (1, 1));
     assert_ne!(first, second);
