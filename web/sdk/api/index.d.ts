@@ -46,7 +46,7 @@ export interface ReceiveOptions extends Options {
 }
 
 export interface PairOptions extends Options {
-  /** Asked before either side stores the pairing, for up to 10 minutes. Without it, this side agrees. */
+  /** Asked before either side stores the pairing, for up to 15 minutes. Without it, this side agrees. */
   accept?: ((proposal: PairingProposal) => boolean | Promise<boolean>) | undefined;
 }
 

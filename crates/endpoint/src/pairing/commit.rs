@@ -18,8 +18,8 @@ const READY: &[u8] = b"ready";
 /// Followed by what admits the receiver to the sender's private relay, once both are ready.
 const PASS: &[u8] = b"admit";
 const STORED: &[u8] = b"stored";
-/// For two people to compare fingerprints, and again for a page that is suspended as it stores.
-const TIMEOUT: Duration = Duration::from_secs(10 * 60);
+/// For two people to compare fingerprints, and again for storing. It outlasts a page's absence.
+const TIMEOUT: Duration = Duration::from_secs(15 * 60);
 const MAX_SUCCESSORS: usize = 3;
 
 pub struct Commit {
@@ -204,7 +204,7 @@ impl Service for Commit {
         }
         if self.deadline.is_some_and(|deadline| now >= deadline) {
             let message = if self.stage < Stage::Storing {
-                "One side did not confirm the pairing within 10 minutes."
+                "One side did not confirm the pairing within 15 minutes."
             } else {
                 "One side did not store the pairing in time."
             };

@@ -37,13 +37,13 @@ fn neither_side_stores_until_the_one_that_is_asked_agrees() {
 }
 
 #[test]
-fn a_refusal_or_ten_minutes_end_it_on_both_sides() {
+fn a_refusal_or_fifteen_minutes_end_it_on_both_sides() {
     for code in [FailureCode::Declined, FailureCode::Timeout] {
         let (mut network, programs) = asked();
         if code == FailureCode::Declined {
             network.abort(programs[LAPTOP], code);
         }
-        network.run(600.0);
+        network.run(900.0);
         assert_eq!(programs.map(|it| network.programs[it].failure()), [Some(code); 2]);
         assert!(has_stored_nothing(&mut network));
     }
