@@ -12,12 +12,10 @@ interface HopOptions {
 
 /** The hops read the list from the file `hops.txt`, unless their flags say otherwise. */
 export async function startHops(run, dir: string, options: HopOptions[], { native = false } = {}) {
-  const started: Cli[] = options.map(({ native, flags = [] }, index) =>
-    run(["hop", "--port", "0", "--directory", "hops.txt", ...flags], {
-      native,
-      home: `hop-${index}`,
-    }),
-  );
+  const started: Cli[] = options.map(({ native, flags = [] }, index) => {
+    const list = flags.includes("--directory") ? [] : ["--directory", "hops.txt"];
+    return run(["hop", "--port", "0", ...list, ...flags], { native, home: `hop-${index}` });
+  });
   const hops = new Map<string, Cli>();
   for (const hop of started) hops.set((await hop.event("listening")).url, hop);
   // As PowerShell's `>` would write it.
