@@ -116,7 +116,8 @@ async function receiveByCommand(
 }
 
 async function receiveInPage(page: Page, sender: Sender, settle: () => Promise<void>) {
-  await visit(page, sender.link);
+  // A private relay gives TURN for the token in the page's settings, but not for a link's ticket.
+  await visit(page, sender.link.replace(/&relay=[^&]*/, ""));
   await settle();
   const [download] = await Promise.all([page.waitForEvent("download"), accept(page)]);
   await sender.succeeds();

@@ -49,6 +49,8 @@ export async function withPage<T>(site: Site, work: (page: Page) => Promise<T>):
     proxy: site.proxy ? { server: site.proxy } : undefined,
   });
   try {
+    const settings = JSON.stringify({ version: 1, relay: site.internet.relaySetting });
+    await context.addInitScript((it) => localStorage.setItem("skybridge.settings", it), settings);
     return await work(context.pages()[0] ?? (await context.newPage()));
   } finally {
     await context.close();
