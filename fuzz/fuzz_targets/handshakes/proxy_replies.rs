@@ -29,7 +29,7 @@ pub fn tunnel(variant: usize, tap: &Tap) -> bool {
     let (variable, host) = ("HTTPS_PROXY".to_owned(), "proxy.example".to_owned());
     let proxy = Proxy { variable, kind, host, port: 1080, login };
     let mut stream: Box<dyn Stream> = Box::new(join(Cursor::new(tap.pass(reply)), sink()));
-    let opened =
-        at_once(async { Ok(client::open(&mut stream, &proxy, "relay.example", 443).await) });
+    let target = ("relay.example", 443);
+    let opened = at_once(async { Ok(client::open(&mut stream, &proxy, target, "Agent").await) });
     opened == Ok(Ok(()))
 }

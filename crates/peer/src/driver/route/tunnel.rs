@@ -7,7 +7,6 @@ use tokio_socks::Error as SocksError;
 use tokio_socks::tcp::Socks5Stream;
 
 use super::{Stream, bare};
-use crate::driver::link;
 
 const MAX_HEAD_LEN: usize = 16 * 1024;
 const WANTS_LOGIN: &str = "it wants the right user and password";
@@ -36,7 +35,7 @@ pub async fn open(
         let login = BASE64.encode(format!("{user}:{password}").as_bytes());
         request += &format!("Proxy-Authorization: Basic {login}\r\n");
     }
-    match exchange(stream, &(request + "\r\n")).await.map_err(|error| link::describe(&error))? {
+    match exchange(stream, &(request + "\r\n")).await.map_err(|error| error.to_string())? {
         Some(200..300) => Ok(()),
         Some(407) => Err(WANTS_LOGIN.into()),
         Some(status) => Err(format!("it answered with HTTP {status}")),
