@@ -91,3 +91,12 @@ test("a second value for a flag that takes one is refused", async ({ run }) => {
   }
   await run(["--home", "a", "devices", "--home", "a", "--json"]).expectStatus(0);
 });
+
+test("standard input that cannot be read is not sent as empty", async ({ run, dir }) => {
+  for (const redirection of ["< .", "0> write-only"]) {
+    const wrap = (command) => ["sh", "-c", `exec "$@" ${redirection}`, "-", ...command];
+    const { expectStatus } = await startTransfer(run, ["-"], INTO_OUT, { sender: { wrap } });
+    await expectStatus(5, "storage");
+    expect(readTree(join(dir, "out"))).toEqual({});
+  }
+});

@@ -1,17 +1,22 @@
 // Standard input and output, as the Web Streams that the library takes.
 
-import { fstatSync, fsyncSync } from "node:fs";
+import { createReadStream, fstatSync, fsyncSync } from "node:fs";
 import { inert, inertLines } from "../../../web/sdk/src/core.ts";
 import { messageOf, SkyBridgeError } from "../../../web/sdk/src/errors.ts";
 import { storageError } from "../files/errors.ts";
 import { isUnflushable } from "../files/flush.ts";
 import { writeAll } from "../files/io.ts";
 
+const STDIN = 0;
 const STDOUT = 1;
 
 /** Nothing is read until it is asked for, since a prompt may come first. */
 export function standardInput(): ReadableStream<Uint8Array> {
-  const chunks = process.stdin[Symbol.asyncIterator]();
+  const stats = fstatSync(STDIN);
+  // Node's own stream takes these for empty.
+  const isOdd = stats.isBlockDevice() || stats.isDirectory();
+  const input = isOdd ? createReadStream("", { fd: STDIN }) : process.stdin;
+  const chunks = input[Symbol.asyncIterator]();
   async function pull(controller: ReadableStreamDefaultController<Uint8Array>): Promise<void> {
     const { done, value } = await chunks.next().catch((thrown) => {
       throw new SkyBridgeError("storage", `Cannot read the stream: ${inert(messageOf(thrown))}.`);

@@ -88,10 +88,14 @@ impl ContentOptions {
             return (0..count).map(|_| Ok(Box::new(DiskSource::new(&self.paths)?) as _)).collect();
         }
         let name = || self.name.clone().unwrap_or_else(|| "stdin".into());
+        let input = standard_input().map_err(|error| {
+            let message = format!("Cannot read the stream: {}.", errors::reason(&error));
+            Failure::new(FailureCode::Storage, message)
+        })?;
         if count == 1 {
-            return Ok(vec![Box::new(StdinSource::new(name(), io::stdin()))]);
+            return Ok(vec![Box::new(StdinSource::new(name(), input))]);
         }
-        let branches = fan_out(io::stdin(), count).into_iter();
+        let branches = fan_out(input, count).into_iter();
         Ok(branches.map(|branch| Box::new(StdinSource::new(name(), branch)) as _).collect())
     }
 
@@ -108,6 +112,19 @@ impl ContentOptions {
             None
         }
     }
+}
+
+/// The standard library's own takes a descriptor that is not open for reading for an empty one.
+#[cfg(unix)]
+fn standard_input() -> io::Result<File> {
+    use std::os::fd::AsFd;
+
+    io::stdin().as_fd().try_clone_to_owned().map(File::from)
+}
+
+#[cfg(windows)]
+fn standard_input() -> io::Result<io::Stdin> {
+    Ok(io::stdin())
 }
 
 /// Each as `NAME=value`.
