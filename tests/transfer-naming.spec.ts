@@ -100,3 +100,22 @@ test("standard input that cannot be read is not sent as empty", async ({ run, di
     expect(readTree(join(dir, "out"))).toEqual({});
   }
 });
+
+test("a followed link brings nothing that git ignores at either end", async ({ run, dir }) => {
+  makeTree(dir, {
+    "app/.gitignore": "/cfg/secret\n*.key",
+    "app/cfg/secret": "secret",
+    "app/cfg/plain": "plain",
+    "app/pub/cfg": "-> ../cfg",
+    "app/pub/file": "-> ../cfg/secret",
+    "app/pub/lib": "-> ../../lib/conf",
+    "lib/.gitignore": "*.env",
+    "lib/conf/a.env": "secret",
+    "lib/conf/a.key": "secret",
+    "lib/conf/a": "a",
+  });
+  for (const repository of ["app", "lib"])
+    execFileSync("git", ["init", "-q", join(dir, repository)]);
+  await transfer(run, ["app/pub", "--gitignore", "--links", "follow"]);
+  expect(readTree(join(dir, "out/pub"))).toEqual({ "cfg/plain": "plain", "lib/a": "a" });
+});

@@ -33,7 +33,7 @@ export class DiskSource implements FileSource {
   async *list(folder: number | undefined, followLinks: boolean): AsyncIterable<SourceEntry[]> {
     if (folder === undefined) {
       yield this.#chosen.map((path) => {
-        const entry = this.#describe(path, basename(path), followLinks);
+        const entry = this.#describe(path, basename(path), followLinks, true);
         if (entry.kind === "file") entry.identity = identityOf(path);
         return { ...entry, path: withSlashes(Buffer.from(path)) };
       });
@@ -48,14 +48,16 @@ export class DiskSource implements FileSource {
     }
   }
 
-  #describe(path: FilePath, name: FilePath, followLinks: boolean): SourceEntry {
+  #describe(path: FilePath, name: FilePath, followLinks: boolean, isChosen = false): SourceEntry {
     const id = this.#paths.push(path) - 1;
     const entry: SourceEntry = { id, name: name.toString(), kind: "special", stamp: { size: 0 } };
     if (typeof name !== "string") entry.rawName = name;
     try {
       let stats = fs.lstatSync(path);
       if (followLinks && stats.isSymbolicLink()) {
-        stats = statTarget(path) ?? stats;
+        const target = statTarget(path);
+        if (target && !isChosen) entry.path = withSlashes(fs.realpathSync.native(path, "buffer"));
+        stats = target ?? stats;
         this.#followed.add(id);
       }
       entry.kind = kindOf(stats);

@@ -125,6 +125,9 @@ fn examine(path: &Path, follow_links: bool, entry: &mut SourceEntry) -> io::Resu
     let own = path.symlink_metadata()?;
     let pointed_to = if follow_links && own.is_symlink() { behind_link(path)? } else { None };
     let metadata = pointed_to.as_ref().unwrap_or(&own);
+    if pointed_to.is_some() && entry.path.is_none() {
+        entry.path = Some(system::to_bytes(&path.canonicalize()?));
+    }
     entry.kind = kind_of(metadata);
     entry.stamp = stamp_of(metadata);
     entry.mode = mode_of(metadata);

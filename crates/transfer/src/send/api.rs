@@ -72,6 +72,7 @@ pub struct SourceEntry {
     #[serde(default)]
     pub unallocated: bool,
     /// For what the user chose, if it is on a disk: its absolute path, with `/` between names.
+    /// For a link that was followed inside a folder: the real path of what it points to.
     #[serde(default, with = "serde_bytes")]
     #[cfg_attr(feature = "typescript", tsify(type = "Uint8Array"))]
     pub path: Option<Vec<u8>>,

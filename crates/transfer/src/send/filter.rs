@@ -54,10 +54,14 @@ impl Filter {
         let Some(git) = &mut self.git else { return Ok(Verdict::Send(None)) };
         let name = entry.raw_name.as_deref().unwrap_or(entry.name.as_bytes());
         let mut place = match place {
-            Some(place) => place.child(name, is_folder),
+            Some(place) => {
+                git.behind_link(place.child(name, is_folder), entry.path.as_deref(), is_folder)?
+            }
             None => git.place_of_chosen(entry.path.as_deref(), is_folder)?,
         };
-        place.is_ignored &= by_user.is_none();
+        if by_user.is_some() {
+            place.include();
+        }
         if place.is_left_out() {
             return Ok(Verdict::IgnoredByGit);
         }

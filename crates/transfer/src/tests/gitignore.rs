@@ -83,7 +83,8 @@ impl Sandbox {
                         Some(names) => paths.extend(names.map(|it| it.unwrap().path())),
                         None => paths.extend(chosen.iter().map(|path| self.0.join(path))),
                     }
-                    let entries = (first..paths.len()).map(|id| entry(id, &paths[id])).collect();
+                    let describe = |id: usize| entry(id, &paths[id], folder.is_none());
+                    let entries = (first..paths.len()).map(describe).collect();
                     sender.handle(Time(0), SenderInput::Entries { entries }).unwrap();
                     SenderInput::Listed { error: None }
                 }
@@ -126,7 +127,8 @@ fn bytes_of(path: &Path) -> Vec<u8> {
     path.as_os_str().as_bytes().into()
 }
 
-fn entry(id: usize, path: &Path) -> SourceEntry {
+fn entry(id: usize, path: &Path, is_chosen: bool) -> SourceEntry {
+    let target = path.canonicalize().ok().filter(|_| path.is_symlink());
     SourceEntry {
         id: id as u32,
         name: path.file_name().unwrap().to_str().unwrap().into(),
@@ -135,7 +137,7 @@ fn entry(id: usize, path: &Path) -> SourceEntry {
         stamp: FileStamp { size: 1000, ..FileStamp::default() },
         mode: None,
         unallocated: true,
-        path: Some(bytes_of(path)),
+        path: if is_chosen { Some(path) } else { target.as_deref() }.map(bytes_of),
         target: None,
         identity: None,
         error: None,

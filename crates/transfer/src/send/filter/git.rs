@@ -55,7 +55,9 @@ pub struct Place {
     path: Vec<u8>,
     lists: Option<Rc<List>>,
     /// A pattern names it, or a folder that holds it.
-    pub is_ignored: bool,
+    is_ignored: bool,
+    /// The same thing as it is seen through the link that led here. The rules of both hold.
+    through_link: Option<Box<Place>>,
 }
 
 impl Git {
@@ -86,6 +88,19 @@ impl Git {
             }
         }
         self.locate(&real)?.map_or_else(|| self.open(&real, None), Ok)
+    }
+
+    /// The place of a followed link's `target`, or else `place` itself.
+    pub fn behind_link(
+        &mut self,
+        place: Place,
+        target: Option<&[u8]>,
+        is_folder: bool,
+    ) -> Result<Place, Halt> {
+        if target.is_none() {
+            return Ok(place);
+        }
+        Ok(Place { through_link: Some(place.into()), ..self.place_of_chosen(target, is_folder)? })
     }
 
     /// Moves to the folder's own repository, if the `.git` in it is one.
@@ -208,13 +223,21 @@ impl Place {
             patterns.excludes(&path[prefix..], is_folder, self.tree.ignores_case)
         };
         let is_ignored = self.is_ignored || name == b".git" || all.find_map(excludes) == Some(true);
-        Self { tree: self.tree.clone(), path, lists: self.lists.clone(), is_ignored }
+        let through_link = self.through_link.as_ref().map(|it| it.child(name, is_folder).into());
+        Self { tree: self.tree.clone(), path, lists: self.lists.clone(), is_ignored, through_link }
+    }
+
+    /// The user's own pattern has taken it back in.
+    pub fn include(&mut self) {
+        self.is_ignored = false;
+        self.through_link.iter_mut().for_each(|place| place.include());
     }
 
     pub fn is_left_out(&self) -> bool {
-        self.is_ignored
-            && self.tree.tracked.binary_search(&self.key()).is_err()
-            && !self.holds_tracked()
+        let is_tracked =
+            || self.tree.tracked.binary_search(&self.key()).is_ok() || self.holds_tracked();
+        (self.is_ignored && !is_tracked())
+            || self.through_link.as_ref().is_some_and(|place| place.is_left_out())
     }
 
     fn holds_tracked(&self) -> bool {
