@@ -3,7 +3,6 @@
 import { execFileSync } from "node:child_process";
 import * as fs from "node:fs";
 import { join } from "node:path";
-import { setTimeout } from "node:timers/promises";
 import { which } from "../scripts/lib/programs.mjs";
 import { expect, hashFile, test, writeNoise } from "./support/fixtures.ts";
 import { mountPrivately } from "./support/mounts.ts";
@@ -111,8 +110,6 @@ test("a folder that has replaced the unfinished one is not merged into", async (
   await first.receiver.exited;
   test.skip(fs.statSync(out).birthtimeMs === 0, "needs a disk that records times of birth");
   fs.rmSync(join(out, "d"), { recursive: true });
-  makeTree(out, { "d/": "" });
-  await setTimeout(20);
   makeTree(out, { "d/mine": "mine" });
 
   expect((await transfer(run, ["in/d"])).done.transferredBytes).toBeLessThan(4 * MB);
@@ -158,6 +155,22 @@ test("the staging folders of version 1 resume, under a number too", async ({ run
     "d (1)/z": z,
     lone,
   });
+});
+
+test("a new folder is not the unfinished one, even with its inode", async ({ run, dir }) => {
+  makeTree(dir, { "x/d/a": "one", "y/": "" });
+  await writeNoise(join(dir, "x/d/big"), 4 * MB);
+  const first = await startTransfer(run, ["x/d", "--limit", "500k"]);
+  const out = join(dir, "out");
+  await interrupt(first.sender, join(out, "d/a"));
+  await first.receiver.exited;
+  test.skip(fs.statSync(out).birthtimeMs === 0, "needs a disk that records times of birth");
+  fs.rmSync(join(dir, "x/d"), { recursive: true });
+  makeTree(dir, { "y/d/b": "two" });
+
+  await transfer(run, ["y/d"]);
+  expect(readTree(out)).toMatchObject({ "d/a": "one", "d (1)/b": "two" });
+  expect(stagingIn(out)).toHaveLength(1);
 });
 
 test("an endless pipe stops short of a full disk, and leaves nothing", async ({ run, dir }) => {

@@ -151,6 +151,7 @@ function statTarget(link: FilePath): fs.Stats | undefined {
 }
 
 function identityOf(path: FilePath): string | undefined {
-  const { dev, ino } = fs.statSync(path, { bigint: true });
-  return ino === 0n ? undefined : `${dev}:${ino}`;
+  // A number is given out again once its file is gone.
+  const { dev, ino, birthtimeNs } = fs.statSync(path, { bigint: true });
+  return ino === 0n ? undefined : `${dev}:${ino}:${birthtimeNs}`;
 }

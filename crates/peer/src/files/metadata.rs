@@ -42,6 +42,7 @@ pub fn link_target(link: &Path) -> io::Result<String> {
 #[cfg(unix)]
 mod system {
     use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
+    use std::time::UNIX_EPOCH;
 
     use rustix::fs::OFlags;
 
@@ -56,7 +57,10 @@ mod system {
     }
 
     pub fn identity_of(metadata: &Metadata) -> Option<String> {
-        (metadata.ino() != 0).then(|| format!("{}:{}", metadata.dev(), metadata.ino()))
+        // A number is given out again once its file is gone.
+        let born = metadata.created().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
+        let born = born.unwrap_or_default().as_nanos();
+        (metadata.ino() != 0).then(|| format!("{}:{}:{born}", metadata.dev(), metadata.ino()))
     }
 
     /// A pipe or a link may have taken a file's place since it was examined.

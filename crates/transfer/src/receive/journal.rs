@@ -119,9 +119,7 @@ impl History {
 
     /// Whether `found` is something that an earlier run put at `path`, untouched since.
     pub fn made(&self, path: &str, found: &StoredEntry) -> bool {
-        // Where a system cannot tell the time of birth, Node gives that of the last change.
-        let born = found.born.filter(|&born| Some(born) != found.stamp.revision);
-        let is_ours = |ours: i64| born.is_none_or(|born| ours.abs_diff(born as i64) <= 1);
+        let is_ours = |ours: i64| found.born.is_none_or(|born| ours.abs_diff(born as i64) <= 1);
         let mut births = self.versions(path).filter_map(|made| made.born).peekable();
         (births.peek().is_none() || births.any(is_ours))
             && self.versions(path).any(|made| made.describes(found) == Some(true))
