@@ -173,6 +173,18 @@ test("a new folder is not the unfinished one, even with its inode", async ({ run
   expect(stagingIn(out)).toHaveLength(1);
 });
 
+test("a pipe clears away what a killed receiver has left of another", async ({ run, dir }) => {
+  const endless = { input: null };
+  const first = await startTransfer(run, ["-", "--name", "monday"], INTO_OUT, { sender: endless });
+  first.sender.child.stdin.write(Buffer.alloc(MB));
+  await first.sender.event("progress", ({ bytes }) => bytes > 0);
+  await first.receiver.kill();
+  expect(stagingIn(join(dir, "out"))).toHaveLength(1);
+
+  await transfer(run, ["-", "--name", "tuesday"], INTO_OUT, { sender: { input: "dump" } });
+  expect(fs.readdirSync(join(dir, "out"))).toEqual(["tuesday"]);
+});
+
 test("an endless pipe stops short of a full disk, and leaves nothing", async ({ run, dir }) => {
   makeTree(dir, { "disk/": "" });
   const disk = await mountPrivately(join(dir, "disk"), "-t tmpfs -o size=20m none");

@@ -62,7 +62,7 @@ fn too_full(figures: &str, reserve: u64) -> Failure {
     let reserve = reserve.div_ceil(1_000_000);
     let message = format!(
         "The receiver's disk is too full: {figures}, and {reserve} MB is kept in reserve. \
-         Make room and send again."
+         Make room, perhaps by deleting unfinished transfers (.skybridge-partial-…), and send again."
     );
     Failure::new(FailureCode::DiskFull, message).advising(Advice::IgnoreFreeSpace)
 }

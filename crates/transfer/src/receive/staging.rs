@@ -19,7 +19,8 @@ pub struct Staging(String);
 impl Staging {
     pub fn first(manifest: &Manifest) -> Self {
         let mut hasher = blake3::Hasher::new();
-        for index in manifest.children(None) {
+        // All streams share a series, so that each clears away what a killed one has left.
+        for index in manifest.children(None).filter(|_| !manifest.is_stream()) {
             hasher.update(manifest[index].name.as_bytes()).update(b"/");
         }
         Self::named(hasher.finalize())
