@@ -64,6 +64,20 @@ for (const { runtime, native } of RUNTIMES) {
     fs.writeFileSync(desk.inbox, "");
     await send("lost").expectStatus(5, "storage");
   });
+
+  test(`a text that ${runtime} has saved but cannot print has arrived`, async ({ run, dir }) => {
+    const [me, desk] = ["me", "desk"].map((name) => new Device({ run, dir }, name, { native }));
+    await desk.trust(me);
+    const listener = run(["listen", "--out", desk.inbox], {
+      home: "home-desk",
+      native,
+      json: false,
+    });
+    listener.child.stdout.destroy();
+    await expect.poll(() => listener.stderr).toContain("Listening");
+    await me.run("send", "--text", "one", "--to", "desk").expectStatus(0);
+    expect(readTree(desk.inbox)).toEqual({ "text.txt": "one" });
+  });
 }
 
 test("the SDK refuses an option or a field that it does not know", async () => {

@@ -29,6 +29,8 @@ pub enum Advice {
 
     AllowDotfiles,
     IgnoreFreeSpace,
+    /// What becomes of a link that leads out of its folder.
+    ChooseLinks,
 
     HopAddress,
     HopCircuits,

@@ -30,6 +30,9 @@ fn words(advice: &Advice) -> String {
         Advice::HostUnattended => "The command there is \"skybridge host --unattended\".",
         Advice::AllowDotfiles => "The receiver gives it with --allow-dotfiles.",
         Advice::IgnoreFreeSpace => "Receive with --ignore-free-space to try anyway.",
+        Advice::ChooseLinks => {
+            "Send with --links follow or --links skip, or receive with --allow-outside-links."
+        }
         Advice::HopAddress => "The flag for that is --address.",
         Advice::HopCircuits => "The flag for that is --max-circuits.",
         Advice::HopExit => "A hop becomes an exit with --exit RELAY.",

@@ -6,6 +6,7 @@ use skybridge_base::text::excerpt;
 use skybridge_base::{Advice, Failure, FailureCode};
 
 use crate::limits::MAX_NOTICES;
+use crate::names::LINK_LEADS_OUT;
 use crate::wire::{Outcome, Remark, Verdict};
 use crate::{NoticeKind, TransferNotice, TransferSummary};
 
@@ -105,7 +106,8 @@ impl Tally {
             };
             let rest = if self.outcome.files > 0 { "The rest arrived" } else { "No file arrived" };
             let message = format!("Left out {first}{others}. {rest}. Mend that and send again.");
-            return Some(Failure::new(FailureCode::Storage, message));
+            let advice = first.contains(LINK_LEADS_OUT).then_some(Advice::ChooseLinks);
+            return Some(Failure { advice, ..Failure::new(FailureCode::Storage, message) });
         }
         let message = "Top-level names that begin with a dot were not saved, because they need the \
                        receiver's own consent.";

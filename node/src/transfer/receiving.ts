@@ -3,6 +3,7 @@
 import { type Command, Option } from "commander";
 import type { Connection } from "../../../web/sdk/src/connection.ts";
 import { inert, type Offer, type OfferKind } from "../../../web/sdk/src/core.ts";
+import { messageOf } from "../../../web/sdk/src/errors.ts";
 import type { Extras } from "../../../web/sdk/src/library/call.ts";
 import type { News } from "../../../web/sdk/src/news.ts";
 import { receive, requireWhole } from "../../../web/sdk/src/transfer/index.ts";
@@ -91,7 +92,9 @@ export async function takeOffer(
       const file = options.savesText ? await saveText(out, text) : undefined;
       if (file) view.reporter.status(`Saved the text as ${file} in ${inert(out)}.`);
       if (view.reporter.json && !stdout) return view.reporter.event("text", { text, file });
-      await writeStdout(process.stdout.isTTY ? printable.replace(/\n?$/, "\n") : text);
+      const printing = writeStdout(process.stdout.isTTY ? printable.replace(/\n?$/, "\n") : text);
+      // A text that is saved has arrived.
+      await (file ? printing.catch((thrown) => view.reporter.warn(messageOf(thrown))) : printing);
     },
   };
 

@@ -228,8 +228,12 @@ async fn deliver(
     }
     if reporter.is_json() && !receipt.stdout {
         reporter.event("text", fields);
-    } else {
-        print_text(text, printable).await?;
+    } else if let Err(failure) = print_text(text, printable).await {
+        // A text that is saved has arrived.
+        if !receipt.saves_text {
+            return Err(failure);
+        }
+        reporter.warn(&failure.message);
     }
     Ok(ReceiverInput::TextDelivered)
 }

@@ -73,7 +73,12 @@ export async function perform<Result>(
     const settings = { code, to, relay, name, path, policy, suite, via, home, ...extras.settings };
     return await work({ settings, extras, signal, cancel, tell, latest });
   } catch (thrown) {
-    throw signal.aborted ? signal.reason : toSkyBridgeError(thrown);
+    const error = toSkyBridgeError(thrown);
+    if (!signal.aborted) throw error;
+    // The core may have added what the interruption leaves behind.
+    const { code, message, cause }: SkyBridgeError = signal.reason;
+    const saysMore = error.message.startsWith(`${message} `);
+    throw saysMore ? new SkyBridgeError(code, error.message, { cause }) : signal.reason;
   } finally {
     options.signal?.removeEventListener("abort", onAbort);
   }
