@@ -137,7 +137,7 @@ test("a dropped dotfile is left out, with advice that holds for a host", async (
   await (await view(page, host)).click();
   await drop(page, ".profile", "x");
   await expect(card(page)).toContainText("Put them in a folder");
-  await expect(card(page)).not.toContainText("after choosing a folder");
+  await expect(card(page)).not.toContainText("once a folder is chosen");
 });
 
 test("a host that withholds the clipboard and files gets and gives neither", async ({

@@ -51,6 +51,7 @@ test("with two Send boxes open, each takes what is aimed at it", async ({ open, 
   await paste(page, "a note");
   await expect(first.getByLabel("Text to send")).toHaveValue("a note");
   await drop(page.getByRole("heading", { level: 1 }), join(dir, "b"));
+  await button(page, "Send to first").click();
   await expectSentTo("first");
 
   // A device whose box is closed is asked about, though another's is open.

@@ -1,6 +1,6 @@
 // How a card shows what did and did not arrive, and what it offers then.
 
-import { rm } from "node:fs/promises";
+import { rm, utimes } from "node:fs/promises";
 import { join } from "node:path";
 import { expect, writeNoise } from "./support/fixtures.ts";
 import {
@@ -109,3 +109,32 @@ for (const native of [false, true]) {
     );
   });
 }
+
+test("a file that has changed must be chosen again", async ({ open, run, dir }) => {
+  await writeNoise(join(dir, "doc"), 10);
+  const page = await open();
+  const { code } = await offerFiles(page, join(dir, "doc"));
+  await writeNoise(join(dir, "doc"), 20);
+  await utimes(join(dir, "doc"), 1000, 1000);
+  await run(["receive", code, "--yes", "--out", "out"]).expectStatus(5, "storage");
+  await expect(card(page).getByRole("alert")).toContainText("choose it again");
+  await expect(button(page, "Try again")).toHaveCount(0);
+});
+
+test("a relay that is typed while the core loads is the one used", async ({
+  open,
+  dir,
+  nodeRelay,
+}) => {
+  await writeNoise(join(dir, "doc"), 10);
+  const page = await open();
+  const { promise: typed, resolve } = Promise.withResolvers();
+  await page.context().route("**/*.wasm", (route) => typed.then(() => route.continue()));
+  await page.reload();
+  await button(page, "Settings").click();
+  await page.getByLabel("Relay", { exact: true }).fill(nodeRelay);
+  await button(page, "Connect").click();
+  await page.locator("input[type=file]").setInputFiles(join(dir, "doc"));
+  resolve(undefined);
+  expect((await invitation(page)).link).toContain(`&relay=${nodeRelay}`);
+});

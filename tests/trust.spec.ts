@@ -3,7 +3,8 @@
 import { chmodSync, mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { ROOT } from "./support/cli.ts";
-import { expect, test } from "./support/fixtures.ts";
+import { expect } from "./support/fixtures.ts";
+import { test } from "./support/page.ts";
 import { Device, RUNTIMES } from "./support/pairing.ts";
 
 const SDK = JSON.stringify(join(ROOT, "dist/sdk-node.mjs"));
@@ -165,3 +166,13 @@ test("the SDK's pair stores nothing on either side unless accept agrees", async 
     for (const device of [desk, laptop]) expect(await device.devices()).toMatchObject(stored);
   }
 });
+
+for (const { runtime, native } of RUNTIMES) {
+  test(`${runtime} says what an interrupted pairing has left`, async ({ run, open, dir }) => {
+    const maker = new Device({ run, dir }, "desk", { native }).run("pair");
+    await open({ link: (await maker.event("code")).link });
+    await maker.event("connected");
+    await maker.kill("SIGTERM");
+    expect((await maker.event("error")).message).toContain("The pairing was not made");
+  });
+}

@@ -12,7 +12,8 @@ export const REFUSALS = {
   roomFull: "Someone else has already taken that place. Ask for a new code.",
   replaced: "A newer connection took this one's place.",
   expired: "The room was closed because nothing happened in it for too long.",
-  unauthorized: "This relay is private. Ask whoever runs it for its access token.",
+  unauthorized:
+    "This relay is private. Use a link, or ask whoever runs it for the access token, and add ?access=TOKEN to the relay's address.",
   rateLimited: "Too many requests in too short a time. Wait a minute and try again.",
   tooManyRooms: "This address has too many rooms open. Close some and try again.",
   tooLarge: "A message was larger than the relay allows.",

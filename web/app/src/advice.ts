@@ -12,7 +12,7 @@ const WORDS: Partial<Record<Advice["type"], string>> = {
   fetchKey: "The policy is chosen in Settings.",
   resetFloor: "Here, that is Reset beside the device, under Devices.",
   hostUnattended: 'The command there is "skybridge host --unattended".',
-  allowDotfiles: "On the page, the receiver is asked after choosing a folder.",
+  allowDotfiles: "A page asks for it once a folder is chosen. Or send them inside a folder.",
 };
 
 /** `host` asks nobody about a file, and has no flag for these. */

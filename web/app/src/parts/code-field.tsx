@@ -98,7 +98,7 @@ export function CodeField({ label, action, onCode }: Props) {
           ref={input}
           type="text"
           role="combobox"
-          placeholder="42-maple-orbit-canvas"
+          placeholder="418-maple-orbit-canvas"
           autocomplete="off"
           autocapitalize="none"
           spellcheck={false}

@@ -34,7 +34,7 @@ export function Outcome({ state }: { state: SessionState }) {
       )}
       <p class="outcome">
         {state.offer?.kind === "text" ? "Delivered." : verdict(summary)}{" "}
-        {savedIn && (
+        {savedIn && summary.files > 0 && (
           <>
             Saved to “<bdi>{savedIn}</bdi>”.
           </>

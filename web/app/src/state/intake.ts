@@ -54,8 +54,9 @@ function takeDrop(event: DragEvent): void {
   if (!hasFiles(event.dataTransfer)) return;
   event.preventDefault();
   const [desktop, chosen] = [shownDesktop(), pickedFromTransfer(event.dataTransfer)];
-  if (desktop && !boxAround(event.target)) upload(desktop, chosen);
-  else void aimedAt(boxForDrop(event))?.takeFiles(chosen, "drop");
+  const isStray = !boxAround(event.target);
+  if (desktop && isStray) upload(desktop, chosen);
+  else void aimedAt(boxForDrop(event))?.takeFiles(chosen, isStray ? "strayDrop" : "drop");
 }
 
 function takePaste(event: ClipboardEvent): void {

@@ -1,12 +1,15 @@
 // Sessions that begin with another side's code or link.
 
 import type { SessionRequest } from "../../../sdk/src/browser/messages.ts";
-import type { Purpose } from "../../../sdk/src/core.ts";
+import type { FailureCode, Purpose } from "../../../sdk/src/core.ts";
 import { core } from "./core.ts";
 import { switchTo } from "./navigation.ts";
 import { Session } from "./session.ts";
 import { add } from "./sessions.ts";
-import { PAGE_ADDRESS, relayAddress, sessionSettings } from "./settings.ts";
+import { PAGE_ADDRESS, relayAddress, sessionSettings, settingsSaved } from "./settings.ts";
+
+/** The same code would only fail again. */
+const FINAL: FailureCode[] = ["wrongCode", "invalidCode", "purposeMismatch"];
 
 /** Joins for whatever the peer wants. Only a pairing link pairs. */
 export function join(code: string): Session {
@@ -21,6 +24,7 @@ function enter(code: string, purpose: "pair" | undefined): Session {
   const session: Session = new Session(
     purpose,
     core.then(async (worker): Promise<SessionRequest> => {
+      await settingsSaved();
       const { pairs, relay } = await worker.parseInvitation(code);
       if (pairs) {
         session.expect("pair");
@@ -33,8 +37,9 @@ function enter(code: string, purpose: "pair" | undefined): Session {
     }),
   );
   session.retry = ({ info, failure }) => {
-    const isSpent = info || failure?.code === "wrongCode" || failure?.code === "invalidCode";
-    return isSpent ? undefined : () => enter(code, purpose);
+    return info || (failure && FINAL.includes(failure.code))
+      ? undefined
+      : () => enter(code, purpose);
   };
   add(session);
   return session;

@@ -9,7 +9,8 @@ import { draftedFields, draftOf, setDraft } from "./drafts.ts";
 import type { Session } from "./session.ts";
 import { sendByCode, sendInReply, sendTo } from "./sessions.ts";
 
-export type Gesture = "drop" | "paste";
+/** A stray drop is one that landed outside every box. */
+export type Gesture = "drop" | "strayDrop" | "paste";
 
 const TEXT_FIELD = "text for ";
 
@@ -69,11 +70,11 @@ export const codeBox = new SendBox("a code", [], sendByCode);
 const deviceBoxes = new Map<string, SendBox>();
 const sessionBoxes = new WeakMap<Session, SendBox>();
 
-/** The user named the device and saw what they dragged, but a clipboard's content is unseen. */
+/** Only a drop on the box itself shows both what is meant and for whom. */
 export function deviceBox(id: string): SendBox {
   const known = deviceBoxes.get(id);
   if (known) return known;
-  const box: SendBox = new SendBox(`device ${id}`, ["paste"], (payload) => {
+  const box: SendBox = new SendBox(`device ${id}`, ["strayDrop", "paste"], (payload) => {
     box.isOpen.value = box.text !== "";
     sendTo(id, payload);
   });
@@ -86,7 +87,7 @@ export function deviceBox(id: string): SendBox {
 export function sessionBox(session: Session): SendBox {
   const known = sessionBoxes.get(session);
   if (known) return known;
-  const box = new SendBox(`session ${session.id}`, ["drop", "paste"], (payload) =>
+  const box = new SendBox(`session ${session.id}`, ["drop", "strayDrop", "paste"], (payload) =>
     sendInReply(session, payload),
   );
   void session.closed.then(() => box.retire());

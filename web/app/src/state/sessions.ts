@@ -6,10 +6,12 @@ import type { Purpose } from "../../../sdk/src/core.ts";
 import type { Call } from "../../../sdk/src/devices/index.ts";
 import { SkyBridgeError } from "../../../sdk/src/errors.ts";
 import type { MaybePromise } from "../../../sdk/src/transfer/hosts.ts";
+import { STALE_FILE } from "../../../sdk/src/transfer/picked-source.ts";
 import { isTextField } from "./drafts.ts";
 import { currentView, switchTo } from "./navigation.ts";
 import { type Role, Session } from "./session.ts";
-import { sessionSettings } from "./settings.ts";
+import type { SessionState } from "./session-state.ts";
+import { sessionSettings, settingsSaved } from "./settings.ts";
 
 /** Newest first. */
 export const sessions = signal<Session[]>([]);
@@ -29,7 +31,7 @@ export function sendTo(device: string, payload: MaybePromise<Payload>): void {
 /** Gives a peer the files that it asked for. Its code works once, so another try makes a new one. */
 export function sendInReply(session: Session, payload: MaybePromise<Payload>): void {
   session.send(Promise.resolve(payload));
-  session.retry = () => () => sendByCode(payload);
+  session.retry = (outcome) => (isFutile(outcome) ? undefined : () => sendByCode(payload));
 }
 
 export function inviteSender(): void {
@@ -81,8 +83,11 @@ export function leaveDesktop(session: Session): void {
 
 /** Calls the paired device `to`, or else makes a code. The session is not shown until it is added. */
 export function start(purpose: Purpose, peer?: { to?: string }, chosen?: MaybePromise<Payload>) {
-  const request = { purposes: [purpose], settings: { ...sessionSettings(), ...peer } };
-  const prepared = Promise.resolve(chosen).then((payload) => ({ ...request, payload }));
+  const prepared = Promise.all([chosen, settingsSaved()]).then(([payload]) => ({
+    purposes: [purpose],
+    settings: { ...sessionSettings(), ...peer },
+    payload,
+  }));
   const session = new Session(purpose, prepared);
   if (chosen) session.keep(chosen);
   return session;
@@ -90,8 +95,15 @@ export function start(purpose: Purpose, peer?: { to?: string }, chosen?: MaybePr
 
 function begin(...request: Parameters<typeof start>): void {
   const session = start(...request);
-  session.retry = () => () => begin(...request);
+  const [, peer] = request;
+  session.retry = (outcome) => (isFutile(outcome, peer?.to) ? undefined : () => begin(...request));
   add(session);
+}
+
+/** Whether another try would fail alike, or give a device a second copy of what it has. */
+function isFutile({ failure, summary, notices }: SessionState, device?: string): boolean {
+  if (failure?.code === "unknownDevice" || (device && summary?.files)) return true;
+  return notices.some(({ detail }) => detail === STALE_FILE);
 }
 
 /** Shows a session that the user began. */

@@ -41,6 +41,17 @@ export function changeSettings(change: Partial<Settings>): boolean {
   }
 }
 
+let saving: Promise<unknown> = Promise.resolve();
+
+/** A value is checked by the core before it is stored, and the core may still be loading. */
+export function noteSaving(save: Promise<void>): void {
+  saving = Promise.all([saving, save]);
+}
+
+export function settingsSaved(): Promise<unknown> {
+  return saving;
+}
+
 function readSettings(): Settings {
   const read = { ...DEFAULTS };
   try {

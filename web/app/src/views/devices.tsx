@@ -53,10 +53,14 @@ function Reach() {
       </p>
     );
   }
+  const meetsElsewhere = deviceList.value?.devices.some(
+    ({ relay }) => relay && withoutAccess(relay) !== withoutAccess(relayAddress()),
+  );
+  const others = meetsElsewhere ? " or the relay that is named beside them" : "";
   return (
     <p class="quiet" role="status" data-listening={trouble === ""}>
       {trouble === ""
-        ? `While this page is open, they can send to it through ${withoutAccess(relayAddress())}`
+        ? `While this page is open, they can send to it through ${withoutAccess(relayAddress())}${others}`
         : "Reaching the relay…"}
     </p>
   );

@@ -1,7 +1,7 @@
 import { useEffect, useId, useState } from "preact/hooks";
 import { messageOf } from "../../../sdk/src/errors.ts";
 import { draftOf, setDraft } from "../state/drafts.ts";
-import { changeSettings, settings } from "../state/settings.ts";
+import { changeSettings, noteSaving, settings } from "../state/settings.ts";
 
 interface TextSettingProps {
   setting: "name" | "relay" | "via";
@@ -47,7 +47,7 @@ export function TextSetting({ setting, label, hint, check, ...field }: TextSetti
         aria-describedby={`${id}-hint`}
         aria-invalid={outcome.isProblem}
         onInput={(event) => setDraft(label, event.currentTarget.value)}
-        onChange={(event) => save(event.currentTarget.value)}
+        onChange={(event) => noteSaving(save(event.currentTarget.value))}
       />
       <p id={`${id}-hint`} class={outcome.isProblem ? "problem" : "quiet"} aria-live="polite">
         {!outcome.isProblem && hint} {outcome.message}

@@ -43,6 +43,8 @@ export function pickedSource(chosen: Picked[]): FileSource {
   };
 }
 
+export const STALE_FILE = "it has changed, or is locked, since it was chosen, so choose it again";
+
 /** Reads all at once. A browser refuses to read a file that has changed, so no stamp is needed. */
 export async function readRanges<Range>(
   ranges: Range[],
@@ -53,7 +55,7 @@ export async function readRanges<Range>(
       return await readOne(range);
     } catch (thrown) {
       const isStale = thrown instanceof DOMException && thrown.name === "NotReadableError";
-      return isStale ? "it has changed, or is locked, since it was chosen" : messageOf(thrown);
+      return isStale ? STALE_FILE : messageOf(thrown);
     }
   };
   const results = await Promise.all(ranges.map(read));
