@@ -138,3 +138,19 @@ test("a relay that is typed while the core loads is the one used", async ({
   resolve(undefined);
   expect((await invitation(page)).link).toContain(`&relay=${nodeRelay}`);
 });
+
+test("a folder of which no file arrived is not downloaded", async ({ open, run, dir }) => {
+  await writeNoise(join(dir, "d/a"), 10);
+  const page = await open();
+  const downloads = [];
+  page.on("download", (download) => downloads.push(download.suggestedFilename()));
+  await offerTo(page, run(["send", "d"]));
+  await rm(join(dir, "d/a"));
+  await button(page, "Accept").click();
+  await expectStage(page, "failed");
+
+  await writeNoise(join(dir, "next"), 10);
+  await offerTo(page, run(["send", "next"]));
+  await accept(page);
+  expect(downloads).toEqual(["next"]);
+});

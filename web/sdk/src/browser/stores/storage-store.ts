@@ -116,11 +116,13 @@ export class StorageStore implements FileStore {
   }
 
   async #handOver(): Promise<void> {
-    const { prospect, tell } = this.#context;
+    const { offer, prospect, tell } = this.#context;
     const entries = [...this.#pack.entries].filter(
       ([path]) => this.#offered.has(path) && path.split("/")[0] !== this.#staging,
     );
-    const [first] = entries;
+    // Bare folders are worth a download only if they are all that was offered.
+    const isInVain = offer.files + offer.links > 0 && entries.every(([, it]) => it.kind !== "file");
+    const first = isInVain ? undefined : entries[0];
     if (first && prospect.isZip) await this.#writeZip(entries);
     this.#pack.close();
     if (first) {
