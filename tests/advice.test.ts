@@ -19,7 +19,7 @@ const CORE = [
 
 test("no message of the core names a flag", () => {
   const files = CORE.flatMap((crate) => {
-    const folder = join(ROOT, "crates", crate, "src");
+    const folder = join(ROOT, "crates/core", crate, "src");
     const names = readdirSync(folder, { recursive: true, encoding: "utf8" });
     return names
       .filter((name) => name.endsWith(".rs") && !name.includes("tests"))

@@ -1,4 +1,4 @@
-// Circuits between real processes. The protocol's own tests are in crates/onion.
+// Circuits between real processes. The protocol's own tests are in crates/core/onion.
 
 import { readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";

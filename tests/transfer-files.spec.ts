@@ -1,4 +1,4 @@
-// What `send` and `receive` do with real files. The rules themselves are tested in crates/transfer.
+// What `send` and `receive` do with real files. The rules themselves are tested in crates/core/transfer.
 
 import { execFileSync } from "node:child_process";
 import * as fs from "node:fs";

@@ -1,4 +1,4 @@
-// Pairings, policies and logs between real processes. crates/endpoint/tests/trust has every case.
+// Pairings, policies and logs between real processes. crates/core/endpoint/tests/trust has every case.
 
 import { chmodSync, mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";

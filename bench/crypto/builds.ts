@@ -45,7 +45,7 @@ export function nativeLab({ quick }: Options): string {
   return join(root, "target", quick ? "debug" : "release", executableName("skybridge-lab"));
 }
 
-/** What the suites call of `crates/lab/src/bindings.rs`. */
+/** What the suites call of `crates/testing/lab/src/bindings.rs`. */
 interface Lab {
   comparedOperations(): string[];
   inputsPerBatch(): number;

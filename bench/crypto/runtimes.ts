@@ -63,7 +63,7 @@ export async function startChromium(): Promise<Runtime> {
 }
 
 export interface Native extends Runtime {
-  /** Sends a line to `crates/lab/src/console.rs`, and gives its answer. */
+  /** Sends a line to `crates/testing/lab/src/console.rs`, and gives its answer. */
   ask(...fields: (string | number)[]): Promise<string>;
 }
 
@@ -88,7 +88,7 @@ export function startNative(options: Options): Native {
 export interface Contender {
   runtime: Runtime;
   subject: string;
-  /** As in a `Job`. By default, `crates/lab` with the rivals' code. */
+  /** As in a `Job`. By default, `crates/testing/lab` with the rivals' code. */
   source?: string;
 }
 

@@ -1,4 +1,4 @@
-// The studies of `crates/lab/src/studies`, which documents their arguments.
+// The studies of `crates/testing/lab/src/studies`, which documents their arguments.
 
 import type { SuiteListing } from "../../web/sdk/src/core.ts";
 import type { Samples } from "../lib/measure.ts";

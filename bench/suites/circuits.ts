@@ -24,7 +24,7 @@ const PUBLISHED: Record<string, Samples> = {
   hybrid: { "published, i9-14900": [192], "published, ARM64": [1100] },
 };
 
-/** What `crates/onion/examples/circuits.rs` prints. */
+/** What `crates/core/onion/examples/circuits.rs` prints. */
 interface InMemory {
   handshakes: { name: string; onionskin: number; reply: number; micros: Samples }[];
   trials: Record<string, Trial[]>;

@@ -2,7 +2,7 @@
 #![no_main]
 
 #[allow(dead_code)]
-#[path = "../../crates/endpoint/tests/endpoint/relay.rs"]
+#[path = "../../crates/core/endpoint/tests/endpoint/relay.rs"]
 mod relay;
 
 use std::collections::VecDeque;

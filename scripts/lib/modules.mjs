@@ -41,7 +41,7 @@ async function buildModule(module, { quick, features = "", simd = true }) {
 }
 
 /**
- * Builds `crates/lab` as `target/modules/NAME/module.js` and `module_bg.wasm`.
+ * Builds `crates/testing/lab` as `target/modules/NAME/module.js` and `module_bg.wasm`.
  * @param {string} name
  * @param {{ quick: boolean, features?: string, simd?: boolean }} options
  */

@@ -34,7 +34,7 @@ const PARTS = {
   wasm: {
     title: "the WASM core",
     inputs: RUST_INPUTS,
-    ignored: new RegExp(`^crates/(peer|oqs|testkit|lab|limits)$|${TESTS.source}`),
+    ignored: new RegExp(`^crates/(native|testing)$|${TESTS.source}`),
     output: () => MODULE,
     build: buildWasm,
     hasQuickBuild: true,
@@ -63,7 +63,7 @@ const PARTS = {
   peer: {
     title: "the native peer",
     inputs: RUST_INPUTS,
-    ignored: new RegExp(`^crates/(wasm|onion-wasm|testkit|lab|limits)$|${TESTS.source}`),
+    ignored: new RegExp(`^crates/(bindings|testing)$|${TESTS.source}`),
     output: peerPath,
     build: buildPeer,
     hasQuickBuild: true,
@@ -72,7 +72,7 @@ const PARTS = {
     title: "the WASM module for tests and benchmarks",
     inputs: RUST_INPUTS,
     ignored: new RegExp(
-      `^crates/(wasm|onion|onion-wasm|peer|oqs|testkit|limits|desktop|transfer)$|${TESTS.source}`,
+      `^crates/(bindings|native|core/(onion|desktop|transfer)|testing/(testkit|limits))$|${TESTS.source}`,
     ),
     output: () => "target/modules/lab/module_bg.wasm",
     build: (quick) => buildLab("lab", { quick }),
@@ -102,7 +102,7 @@ async function buildWasm(quick) {
   const profile = ["--profile", quick ? "quick" : "wasm"];
   const output = ["--out-dir", join(root, "web/sdk/wasm"), "--out-name", "core", "--no-pack"];
   const mode = ["--target", "web", "--mode", "no-install", "--no-opt"];
-  await run("wasm-pack", ["build", "crates/wasm", ...profile, ...output, ...mode]);
+  await run("wasm-pack", ["build", "crates/bindings/wasm", ...profile, ...output, ...mode]);
   await buildCircuits(quick);
   if (quick) return;
   await optimise(MODULE);

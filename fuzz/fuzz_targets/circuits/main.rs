@@ -2,15 +2,15 @@
 #![no_main]
 
 mod cast;
-#[path = "../../../crates/onion/tests/onion/line.rs"]
+#[path = "../../../crates/core/onion/tests/onion/line.rs"]
 mod line;
-#[path = "../../../crates/onion/tests/onion/world.rs"]
+#[path = "../../../crates/core/onion/tests/onion/world.rs"]
 mod world;
 
 // Only a holder of the circuit's keys reaches these, so they are compiled here and called directly.
-#[path = "../../../crates/onion/src/cell.rs"]
+#[path = "../../../crates/core/onion/src/cell.rs"]
 mod cell;
-#[path = "../../../crates/onion/src/stream.rs"]
+#[path = "../../../crates/core/onion/src/stream.rs"]
 #[allow(unexpected_cfgs)]
 mod stream;
 

@@ -1,4 +1,4 @@
-#[path = "../../../crates/audit/tests/memory/mod.rs"]
+#[path = "../../../crates/core/audit/tests/memory/mod.rs"]
 mod memory;
 
 use std::collections::BTreeMap;

@@ -1,6 +1,6 @@
 //! An introduction travels sealed, so its parser is compiled here, among stand-ins that seal nothing.
 
-#[path = "../../../crates/handshake/src/contact/introduction.rs"]
+#[path = "../../../crates/core/handshake/src/contact/introduction.rs"]
 mod parser;
 
 use std::rc::Rc;

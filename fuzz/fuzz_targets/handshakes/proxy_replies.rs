@@ -1,6 +1,6 @@
 //! What a proxy answers the native peer, from memory. The stream ends where the answer does.
 
-#[path = "../../../crates/peer/src/driver/route/tunnel.rs"]
+#[path = "../../../crates/native/peer/src/driver/route/tunnel.rs"]
 mod client;
 
 use std::io::Cursor;

@@ -1,16 +1,16 @@
 //! The native peer is a program with heavy dependencies, so its parsers alone are compiled here.
 
-#[path = "../../../crates/peer/src/home/lock/claim_name.rs"]
+#[path = "../../../crates/native/peer/src/home/lock/claim_name.rs"]
 mod claim_name;
-#[path = "../../../crates/peer/src/commands/host/console/command.rs"]
+#[path = "../../../crates/native/peer/src/commands/host/console/command.rs"]
 mod command;
-#[path = "../../../crates/peer/src/driver/tcp/framing.rs"]
+#[path = "../../../crates/native/peer/src/driver/tcp/framing.rs"]
 mod framing;
-#[path = "../../../crates/peer/src/desktop/wayland/keymap.rs"]
+#[path = "../../../crates/native/peer/src/desktop/wayland/keymap.rs"]
 mod keymap;
-#[path = "../../../crates/peer/src/driver/webrtc/sdp.rs"]
+#[path = "../../../crates/native/peer/src/driver/webrtc/sdp.rs"]
 mod sdp;
-#[path = "../../../crates/peer/src/driver/webrtc/stun/syntax.rs"]
+#[path = "../../../crates/native/peer/src/driver/webrtc/stun/syntax.rs"]
 mod stun;
 
 use skybridge_crypto::provider::at_once;

@@ -1,8 +1,8 @@
 //! The endpoint keeps these to itself, so they are compiled here.
 
-#[path = "../../../crates/endpoint/src/connection/addresses.rs"]
+#[path = "../../../crates/core/endpoint/src/connection/addresses.rs"]
 mod addresses;
-#[path = "../../../crates/endpoint/src/relay/message.rs"]
+#[path = "../../../crates/core/endpoint/src/relay/message.rs"]
 mod message;
 
 use message::RelayMessage;

@@ -2,14 +2,14 @@
 #![no_main]
 
 mod desktop;
-#[path = "../../../crates/transfer/src/tests/memory.rs"]
+#[path = "../../../crates/core/transfer/src/tests/memory.rs"]
 mod memory;
 mod pipe;
 mod session;
-#[path = "../../../crates/session/tests/session/pair.rs"]
+#[path = "../../../crates/core/session/tests/session/pair.rs"]
 mod session_pair;
 mod transfer;
-#[path = "../../../crates/transfer/src/tests/pair.rs"]
+#[path = "../../../crates/core/transfer/src/tests/pair.rs"]
 mod transfer_pair;
 
 use skybridge_fuzz::{Scene, play, write_seeds};

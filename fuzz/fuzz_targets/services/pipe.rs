@@ -1,5 +1,5 @@
 // The endpoint keeps this service to itself, so it is compiled here.
-#[path = "../../../crates/endpoint/src/services/pipe.rs"]
+#[path = "../../../crates/core/endpoint/src/services/pipe.rs"]
 #[allow(unexpected_cfgs)]
 #[rustfmt::skip] // It would look for the tests of that module in the wrong folder.
 mod service;

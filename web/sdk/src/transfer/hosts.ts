@@ -1,5 +1,5 @@
 // What a runtime supplies to send or save files. Every rule is in the core: these only do as told.
-// Each type's fields are explained in `crates/transfer`.
+// Each type's fields are explained in `crates/core/transfer`.
 
 import type * as core from "../core.ts";
 

@@ -3,7 +3,7 @@
 
 mod calls;
 #[allow(dead_code)]
-#[path = "../../../onion/tests/onion/cast.rs"]
+#[path = "../../../../core/onion/tests/onion/cast.rs"]
 mod cast;
 mod circuits;
 mod circuits_in_use;
@@ -15,17 +15,17 @@ mod desktop_rates;
 mod direct_paths;
 mod endpoint;
 mod exchange;
-#[path = "../../../onion/tests/onion/line.rs"]
+#[path = "../../../../core/onion/tests/onion/line.rs"]
 mod line;
 mod puppet;
 #[allow(dead_code)]
-#[path = "../../../endpoint/tests/endpoint/relay.rs"]
+#[path = "../../../../core/endpoint/tests/endpoint/relay.rs"]
 mod relay;
 mod session;
 mod transfer;
 mod video;
 #[allow(dead_code)]
-#[path = "../../../onion/tests/onion/world.rs"]
+#[path = "../../../../core/onion/tests/onion/world.rs"]
 mod world;
 
 use std::process::{self, Command};

@@ -1,8 +1,8 @@
 #[allow(dead_code)]
-#[path = "../../../desktop/tests/desktop/exchange_pair.rs"]
+#[path = "../../../../core/desktop/tests/desktop/exchange_pair.rs"]
 pub mod exchange_pair;
 #[allow(dead_code)]
-#[path = "../../../desktop/tests/desktop/pair.rs"]
+#[path = "../../../../core/desktop/tests/desktop/pair.rs"]
 pub mod pair;
 
 use std::io::Write;

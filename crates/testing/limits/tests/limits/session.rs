@@ -1,5 +1,5 @@
 #[allow(dead_code)]
-#[path = "../../../session/tests/session/pair.rs"]
+#[path = "../../../../core/session/tests/session/pair.rs"]
 mod pair;
 
 use std::iter::from_fn;

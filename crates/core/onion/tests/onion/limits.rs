@@ -1,4 +1,4 @@
-//! A hop is no open proxy, and holds a sender back. `crates/limits` tries its limits.
+//! A hop is no open proxy, and holds a sender back. `crates/testing/limits` tries its limits.
 
 use skybridge_onion::{CELL_LEN, HopConfig};
 

@@ -53,7 +53,7 @@ pub fn read(file_name: &str) -> Option<String> {
     use std::io::Write;
     use std::{env, fs, io, path::PathBuf};
 
-    let beside_checkout = concat!(env!("CARGO_MANIFEST_DIR"), "/../../../shared/vectors");
+    let beside_checkout = concat!(env!("CARGO_MANIFEST_DIR"), "/../../../../shared/vectors");
     let folder = env::var_os("SKYBRIDGE_VECTORS").unwrap_or_else(|| beside_checkout.into());
     let path = PathBuf::from(folder).join(file_name);
     let text = fs::read_to_string(&path).ok();

@@ -1,5 +1,5 @@
 #[allow(dead_code)]
-#[path = "../../../endpoint/tests/endpoint/world.rs"]
+#[path = "../../../../core/endpoint/tests/endpoint/world.rs"]
 mod world;
 
 use std::iter::{from_fn, once, repeat_n};
