@@ -6,6 +6,7 @@
 
 mod checkpoint;
 mod entry;
+mod explain;
 mod files;
 mod log;
 mod read;

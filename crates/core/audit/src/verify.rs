@@ -13,10 +13,12 @@ use crate::{Checkpoint, Files, Head, Log};
 pub struct AuditVerdict {
     /// How many entries were found sound.
     pub entries: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub tampering: Option<Tampering>,
     /// Lines that a crash cut short, each as `file line N`. They are no sign of tampering.
     pub torn: Vec<String>,
     /// The latest checkpoint. Nothing vouches for what follows it.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub witnessed: Option<Witnessed>,
 }
 

@@ -29,6 +29,6 @@ pub use pairing::{
     PairingOutput, StoredRecord, TurnOrder, Turns, Whereabouts, change_event,
 };
 pub use purpose::Purpose;
-pub use relay::{IceServer, RelayAddress};
+pub use relay::{IceServer, RelayAddress, RelayMessage};
 pub use skybridge_session::{Direction, Job, JobId, JobResult, LinkId, Padding, Path, Wire};
 pub use via::{CircuitInfo, check_nearby};

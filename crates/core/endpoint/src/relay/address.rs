@@ -82,7 +82,7 @@ impl RelayAddress {
         self.access.as_ref().is_some_and(|access| is_issued(access, TICKET))
     }
 
-    pub(super) fn socket_url(&self, room: &str, query: &str) -> String {
+    pub fn socket_url(&self, room: &str, query: &str) -> String {
         let base = self.base.replacen("http", "ws", 1);
         let access = self.access.as_ref().map(|secret| format!("&access={secret}"));
         format!("{base}v1/rooms/{room}?{query}{}", access.unwrap_or_default())

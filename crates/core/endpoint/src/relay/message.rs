@@ -68,6 +68,13 @@ pub enum RelayMessage {
     },
 }
 
+/// It may hold a ticket or a pass.
+impl std::fmt::Debug for RelayMessage {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("RelayMessage")
+    }
+}
+
 impl RelayMessage {
     /// `None` for `pong` and for anything that this version does not know.
     pub fn parse(text: &str) -> Option<Self> {

@@ -12,8 +12,7 @@ use skybridge_base::{Failure, FailureCode, Time, text};
 use skybridge_session::LinkId;
 
 pub use self::address::RelayAddress;
-pub use self::message::IceServer;
-use self::message::RelayMessage;
+pub use self::message::{IceServer, RelayMessage};
 pub use self::retry::Retry;
 use crate::outbox::Outbox;
 use crate::{Input, LinkCommand};

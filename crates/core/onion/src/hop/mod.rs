@@ -25,7 +25,7 @@ use crate::usage;
 const DEFAULT_MAX_CIRCUITS: u32 = 400;
 const MOST_CIRCUITS: u32 = 100_000;
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 #[serde(rename_all = "camelCase")]
 pub struct HopConfig {
@@ -40,7 +40,7 @@ pub struct HopConfig {
 }
 
 /// What came of fetching the list, and how long to wait before the next fetch.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize)]
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 #[serde(rename_all = "camelCase")]
 pub struct Refresh {
@@ -49,7 +49,7 @@ pub struct Refresh {
     pub wait_ms: u32,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 #[serde(tag = "type", rename_all = "camelCase")]
 pub enum DirectoryNews {
