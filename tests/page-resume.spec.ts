@@ -17,7 +17,7 @@ import {
 
 const MB = 1_000_000;
 
-function bays(page) {
+function spools(page) {
   return page.evaluate(async () => {
     const root = await navigator.storage.getDirectory();
     return Array.fromAsync((await root.getDirectoryHandle("skybridge-downloads")).keys());
@@ -76,18 +76,18 @@ test("stored partial data of version 1 resumes, is discarded, and expires", asyn
   open,
 }) => {
   const files = JSON.parse(
-    await readFile(join(import.meta.dirname, "fixtures/page-bay-v1.json"), "utf8"),
+    await readFile(join(import.meta.dirname, "fixtures/page-spool-v1.json"), "utf8"),
   );
   const page = await open();
   const plant = async (key: string) => {
     await page.evaluate(
       async ([key, files]) => {
         const root = await navigator.storage.getDirectory();
-        const shelf = await root.getDirectoryHandle("skybridge-downloads", { create: true });
+        const downloads = await root.getDirectoryHandle("skybridge-downloads", { create: true });
         await navigator.locks.request(key, async () => {
-          const bay = await shelf.getDirectoryHandle(key, { create: true });
+          const spool = await downloads.getDirectoryHandle(key, { create: true });
           for (const [name, text] of Object.entries(files)) {
-            const file = await bay.getFileHandle(name, { create: true });
+            const file = await spool.getFileHandle(name, { create: true });
             await new Blob([text]).stream().pipeTo(await file.createWritable());
           }
         });
@@ -100,7 +100,7 @@ test("stored partial data of version 1 resumes, is discarded, and expires", asyn
 
   await plant("discarded");
   await button(page, "Discard").click();
-  await expect.poll(() => bays(page)).toEqual([]);
+  await expect.poll(() => spools(page)).toEqual([]);
 
   await plant("resumed");
   const sender = await offerTo(
@@ -111,7 +111,7 @@ test("stored partial data of version 1 resumes, is discarded, and expires", asyn
   expect(await sender.event("done")).toMatchObject({ transferredBytes: 6 });
 
   await plant("forgotten");
-  expect((await bays(page)).sort()).toEqual(["forgotten", "resumed"]);
+  expect((await spools(page)).sort()).toEqual(["forgotten", "resumed"]);
   await (await coreWorker(page)).evaluate(() => {
     const later = Date.now() + 8 * 24 * 3600_000;
     Date.now = () => later;
@@ -119,5 +119,5 @@ test("stored partial data of version 1 resumes, is discarded, and expires", asyn
   // The end of any session tidies.
   await button(page, "Make one for the sender").click();
   await button(page, "Cancel").click();
-  await expect.poll(() => bays(page)).toEqual([]);
+  await expect.poll(() => spools(page)).toEqual([]);
 });

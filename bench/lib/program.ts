@@ -30,17 +30,17 @@ export interface ProgramEvent {
 export class Program<Child extends ChildProcess = ChildProcessWithoutNullStreams> {
   readonly name: string;
   readonly child: Child;
-  readonly #patienceSeconds: number;
+  readonly #timeoutSeconds: number;
   readonly #lines: string[] = [];
   readonly #events: ProgramEvent[] = [];
   /** Waits are woken rather than polled, so that they take no time from what is being measured. */
   readonly #changes = new EventEmitter();
   #hasEnded = false;
 
-  constructor(name: string, child: Child, patienceSeconds: number) {
+  constructor(name: string, child: Child, timeoutSeconds: number) {
     this.name = name;
     this.child = child;
-    this.#patienceSeconds = patienceSeconds;
+    this.#timeoutSeconds = timeoutSeconds;
     child.stdin?.on("error", () => {});
     // With `--stdout`, standard output is the payload, and the caller's to read.
     const payload = child.spawnargs.includes("--stdout") ? child.stdout : null;
@@ -98,12 +98,12 @@ export class Program<Child extends ChildProcess = ChildProcessWithoutNullStreams
   };
 
   async #waitFor<Found>(what: string, find: () => Found | undefined | false): Promise<Found> {
-    const signal = AbortSignal.timeout(this.#patienceSeconds * 1000);
+    const signal = AbortSignal.timeout(this.#timeoutSeconds * 1000);
     for (;;) {
       const found = find();
       if (found) return found;
       if (this.#hasEnded) this.#fail(`ended with no ${what}`);
-      if (signal.aborted) this.#fail(`gave no ${what} in ${this.#patienceSeconds} s`);
+      if (signal.aborted) this.#fail(`gave no ${what} in ${this.#timeoutSeconds} s`);
       await once(this.#changes, "change", { signal }).catch(() => {});
     }
   }

@@ -14,7 +14,7 @@ import { addSite, type Network, type Site } from "./site.ts";
 
 const SIZE = 2 ** 21;
 /** Time for a direct path that ought to come up, and for one that ought not to. */
-const PATIENCE_S = 25;
+const TIMEOUT_S = 25;
 const CHANCE_MS = 2000;
 
 export type Runtime = "Node" | "native" | "Chromium";
@@ -63,7 +63,7 @@ export async function cross(internet: Internet, crossing: Crossing): Promise<str
     const settle = async () => {
       await sender.path();
       if (expected === "relay") await setTimeout(CHANCE_MS).then(isBest);
-      else await until("the path is the best", isBest, { seconds: PATIENCE_S }).catch(() => {});
+      else await until("the path is the best", isBest, { seconds: TIMEOUT_S }).catch(() => {});
       sender.release();
     };
     const received =

@@ -9,7 +9,7 @@ import { NODE, Program } from "../lib/program.ts";
 import { RELAY_URL } from "./internet.ts";
 import type { Site } from "./site.ts";
 
-const PATIENCE_SECONDS = 120;
+const TIMEOUT_SECONDS = 120;
 
 /** `program` is Node's command line, unless it is the path of the native peer. */
 export class Command extends Program {
@@ -27,7 +27,7 @@ export class Command extends Program {
       HTTPS_PROXY: proxy,
       ...env,
     });
-    super(`skybridge ${args[0]}`, child, PATIENCE_SECONDS);
+    super(`skybridge ${args[0]}`, child, TIMEOUT_SECONDS);
   }
 }
 

@@ -8,7 +8,7 @@ import { NATIVE, NODE, Program } from "../lib/program.ts";
 import * as wait from "../lib/wait.ts";
 
 /** Longer than the product waits for anything. */
-const PATIENCE_SECONDS = 90;
+const TIMEOUT_SECONDS = 90;
 
 const { SKYBRIDGE_PEER } = process.env;
 const PROGRAMS = { Node: NODE, native: SKYBRIDGE_PEER ? [SKYBRIDGE_PEER] : NATIVE };
@@ -22,7 +22,7 @@ export interface Place {
 }
 
 export function until(what: string, isSo: () => unknown, everyMs = 5): Promise<void> {
-  return wait.until(what, isSo, { seconds: PATIENCE_SECONDS, everyMs });
+  return wait.until(what, isSo, { seconds: TIMEOUT_SECONDS, everyMs });
 }
 
 const running = new Set<Command>();
@@ -37,7 +37,7 @@ export class Command extends Program {
     // The demo desktop's shell must not read the user's own files.
     const env = { ...process.env, HOME: dir, SHELL: "/bin/sh" };
     const child = spawn(program, [...first, ...flags, ...args], { cwd: dir, env });
-    super(`${runtime} ${args[0]}`, child, PATIENCE_SECONDS);
+    super(`${runtime} ${args[0]}`, child, TIMEOUT_SECONDS);
     this.#home = home;
     running.add(this);
     child.on("close", () => running.delete(this));

@@ -5,7 +5,7 @@ import { peakMemory } from "../lib/memory.ts";
 import { NODE, Program } from "../lib/program.ts";
 import { inScratch } from "./data.ts";
 
-const PATIENCE_SECONDS = 1800;
+const TIMEOUT_SECONDS = 1800;
 
 export type Command = Program<ChildProcess>;
 
@@ -13,7 +13,7 @@ export type Command = Program<ChildProcess>;
 export function start([program = "", ...args]: string[]): Command {
   const stdout = args.includes("--stdout") ? "ignore" : "pipe";
   const child = spawn(program, [...args, "--json"], { stdio: ["pipe", stdout, "pipe"] });
-  return new Program(args.join(" "), child, PATIENCE_SECONDS);
+  return new Program(args.join(" "), child, TIMEOUT_SECONDS);
 }
 
 /** Lends `work` a scratch folder, and the address of a relay in a process of its own. */

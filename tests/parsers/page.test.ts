@@ -2,7 +2,7 @@
 
 import { afterEach, expect, test, vi } from "vitest";
 import { Pack } from "../../web/sdk/src/browser/stores/pack.ts";
-import { tidyStorage } from "../../web/sdk/src/browser/stores/shelf.ts";
+import { tidyStorage } from "../../web/sdk/src/browser/stores/private-storage.ts";
 import { fuzz, mutations } from "./mutations.ts";
 
 afterEach(() => vi.unstubAllGlobals());
@@ -45,18 +45,22 @@ test("a pack opens with whatever its index holds, and each of its files can be r
   });
 });
 
-test("a bay is listed only if its label can be shown", async () => {
+test("a spool is listed only if its label can be shown", async () => {
   const labels = mutations([JSON.stringify({ version: 1, digest: "", name: "a", totalBytes: 9 })]);
-  const bay = (key) => ({
+  const spool = (key) => ({
     async getFileHandle(name) {
       if (name === "finished") throw new DOMException("", "NotFoundError");
       const text = async () => String(labels[key]);
       return { getFile: () => ({ size: 5, lastModified: Date.now(), text }) };
     },
   });
-  const shelf = { keys: () => labels.keys(), getDirectoryHandle: bay, async removeEntry() {} };
+  const downloads = {
+    keys: () => labels.keys(),
+    getDirectoryHandle: spool,
+    async removeEntry() {},
+  };
   vi.stubGlobal("navigator", {
-    storage: { getDirectory: () => ({ getDirectoryHandle: () => shelf }) },
+    storage: { getDirectory: () => ({ getDirectoryHandle: () => downloads }) },
     locks: { request: async (...args) => args.at(-1)({}) },
   });
 

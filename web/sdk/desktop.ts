@@ -18,13 +18,13 @@ export class SkyBridgeDesktop extends DesktopElement {
     }
     const session = perform(options, (call) => {
       this.#leave = call.cancel;
-      return runCall("view", call, {}, (news, command) => {
-        if (news.type === "connected") {
+      return runCall("view", call, {}, (event, command) => {
+        if (event.type === "connected") {
           const send = (input: ViewerInput) => command({ type: "viewer", input });
           this.attach({ send });
           this.#leave = () => send({ type: "leave" });
         }
-        this.hear(news);
+        this.hear(event);
       });
     });
     await session.finally(() => {

@@ -53,7 +53,7 @@ fn build(_: usize, tap: &Tap) -> bool {
     world.run(1);
     world.tunnel.iter_mut().for_each(|tunnel| tunnel.send(Message::Text("ping".into())));
     world.run(1);
-    world.news.iter().any(|(_, news)| matches!(news, TunnelOutput::Message { .. }))
+    world.outputs.iter().any(|(_, output)| matches!(output, TunnelOutput::Message { .. }))
 }
 
 fn cells(_: usize, tap: &Tap) -> bool {

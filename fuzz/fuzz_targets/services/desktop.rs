@@ -128,11 +128,11 @@ fn work_a_screen(tap: &Tap) -> Result<usize> {
             ViewerInput::Wheel { x: 0.0, y: 120.0, unit: WheelUnit::Pixel, modifiers },
         ),
         (
-            HostInput::Sound { news: SoundNews::Packet { opus: vec![1; 20] } },
+            HostInput::Sound { event: SoundEvent::Packet { opus: vec![1; 20] } },
             ViewerInput::PhysicalKey { report },
         ),
         (
-            HostInput::Sound { news: SoundNews::Unavailable { reason: "none".into() } },
+            HostInput::Sound { event: SoundEvent::Unavailable { reason: "none".into() } },
             ViewerInput::Arrange { arrangement },
         ),
         (stripes(9), ViewerInput::Measure),

@@ -1,8 +1,8 @@
-// The library's options as the global flags give them, with its news printed. Ctrl-C cancels.
+// The library's options as the global flags give them, with its events printed. Ctrl-C cancels.
 
 import type { Purpose } from "../../../web/sdk/src/core.ts";
+import type { CallEvent } from "../../../web/sdk/src/events.ts";
 import { EXTRAS, type Extras, type Options, perform } from "../../../web/sdk/src/library/call.ts";
-import type { News } from "../../../web/sdk/src/news.ts";
 import { type Attempt, openConnection } from "../sdk/connection.ts";
 import { reportConnectionEvent } from "./connection-events.ts";
 import { interruptSignal } from "./exit.ts";
@@ -14,8 +14,8 @@ interface Terminal extends Pick<Extras, "sender" | "receiver"> {
   reporter: Reporter;
   /** What the other side runs, such as `receive`. */
   peerCommand?: string;
-  /** Hears the news after what concerns the connection has been printed. */
-  onEvent?(news: News): void;
+  /** Hears each event after what concerns the connection has been printed. */
+  onEvent?(event: CallEvent): void;
 }
 
 export function onTerminal(terminal: Terminal): Options {
@@ -27,9 +27,9 @@ export function onTerminal(terminal: Terminal): Options {
     settings: { relayIsStored, page, ca, provider, padding, handshakePadding },
     sender,
     receiver,
-    onNews(news) {
-      reportConnectionEvent(news, reporter, peerCommand);
-      terminal.onEvent?.(news);
+    onEvent(event) {
+      reportConnectionEvent(event, reporter, peerCommand);
+      terminal.onEvent?.(event);
     },
   };
   const signal = interruptSignal();

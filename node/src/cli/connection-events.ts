@@ -1,6 +1,6 @@
 import { renderUnicodeCompact } from "uqr";
 import type { ConnectionInfo, Path } from "../../../web/sdk/src/core.ts";
-import type { CodeNews, News } from "../../../web/sdk/src/news.ts";
+import type { CallEvent, CodeEvent } from "../../../web/sdk/src/events.ts";
 import type { Reporter } from "./reporter.ts";
 
 export const PATH_NAMES: Record<Path, string> = {
@@ -9,7 +9,11 @@ export const PATH_NAMES: Record<Path, string> = {
   tcp: "direct TCP",
 };
 
-export function reportConnectionEvent(event: News, reporter: Reporter, peerCommand?: string): void {
+export function reportConnectionEvent(
+  event: CallEvent,
+  reporter: Reporter,
+  peerCommand?: string,
+): void {
   switch (event.type) {
     case "code":
       showCode(event, reporter, peerCommand);
@@ -44,7 +48,7 @@ export function reportConnectionEvent(event: News, reporter: Reporter, peerComma
 }
 
 function showCode(
-  { code, link, nearby }: CodeNews,
+  { code, link, nearby }: CodeEvent,
   reporter: Reporter,
   peerCommand?: string,
 ): void {

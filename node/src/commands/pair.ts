@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import type { Paired } from "../../../web/sdk/src/devices/index.ts";
-import type { News } from "../../../web/sdk/src/news.ts";
+import type { CallEvent } from "../../../web/sdk/src/events.ts";
 import { onTerminal } from "../cli/connect.ts";
 import type { GlobalOptions } from "../cli/options.ts";
 import { readCode } from "../cli/prompt.ts";
@@ -36,11 +36,11 @@ export const registerPair: Register = (program, reporter) => {
       const options = command.optsWithGlobals<PairOptions>();
       const asked = options.join && words.length === 0 ? await readCode(reporter) : undefined;
       const code = words.length > 0 ? words.join(" ") : asked;
-      const onEvent = (news: News) => {
-        if (news.type === "paired") report(news.paired, reporter);
-        if (news.type !== "connected") return;
+      const onEvent = (event: CallEvent) => {
+        if (event.type === "paired") report(event.paired, reporter);
+        if (event.type !== "connected") return;
         // A browser asks its user first, who needs this to compare.
-        const fingerprint = reporter.strong(news.info.fingerprint);
+        const fingerprint = reporter.strong(event.info.fingerprint);
         reporter.status(`Waiting for the other side to confirm the fingerprint ${fingerprint}.`);
       };
       const terminal = onTerminal({ options, reporter, peerCommand: "pair --join", onEvent });

@@ -3,8 +3,8 @@ import { type Command, Option } from "commander";
 import type { Content } from "../../../web/sdk/api/index.js";
 import { inert } from "../../../web/sdk/src/core.ts";
 import { toSkyBridgeError } from "../../../web/sdk/src/errors.ts";
+import type { CallEvent } from "../../../web/sdk/src/events.ts";
 import { sendToEach } from "../../../web/sdk/src/library/recipients.ts";
-import type { News } from "../../../web/sdk/src/news.ts";
 import { onTerminal } from "../cli/connect.ts";
 import { interruptSignal } from "../cli/exit.ts";
 import type { GlobalOptions } from "../cli/options.ts";
@@ -81,7 +81,7 @@ export const registerSend: Register = (program, reporter) => {
 
       function sendTo(to: string | undefined, content: Content, reporter: Reporter) {
         const view = new TransferView(reporter, options);
-        const onEvent = (news: News) => reportSending(news, view);
+        const onEvent = (event: CallEvent) => reportSending(event, view);
         const terminal = onTerminal({ options, reporter, peerCommand: "receive", sender, onEvent });
         return send(content, { ...terminal, code, to });
       }

@@ -98,10 +98,10 @@ function takeCallers(hop: Hop, server: Server, route: RouteOptions): void {
 async function followDirectory(hop: Hop, route: RouteOptions, reporter: Reporter): Promise<never> {
   for (;;) {
     const list = await fetchList(circuitHost(route), hop.directorySource());
-    const { news, waitMs } = hop.refresh(now(), list);
-    if (news?.type === "trouble") reporter.warn(news.message);
-    if (news?.type === "loaded") {
-      const { hops, expires, listed } = news;
+    const { event, waitMs } = hop.refresh(now(), list);
+    if (event?.type === "trouble") reporter.warn(event.message);
+    if (event?.type === "loaded") {
+      const { hops, expires, listed } = event;
       reporter.event("directory", { hops, expires, listed });
       const place = listed ? "this one among them" : "but not this one as it is";
       reporter.status(`The list has ${hops} hops, ${place}.`);

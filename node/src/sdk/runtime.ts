@@ -32,7 +32,7 @@ export const nodeRuntime: Runtime = {
         ? { config: { ...sender, text: outgoing.text } }
         : { config: sender, source: sourceFor(outgoing) };
     const summary = await openConnection(call, ["send"], ({ connection, meet }) =>
-      send(connection, { ...content, onNews: call.tell, onReady: meet }),
+      send(connection, { ...content, onEvent: call.tell, onReady: meet }),
     );
     call.tell({ type: "done", summary });
   },
@@ -43,7 +43,7 @@ export const nodeRuntime: Runtime = {
     const summary = await openConnection(call, ["receive"], async ({ connection, meet }) => {
       await meet();
       return receive(connection, {
-        onNews: call.tell,
+        onEvent: call.tell,
         open: async (offer) => ((await accept(offer)) ? openStore() : undefined),
         decide: async (offer) => (offer.kind !== "text" || (await accept(offer)) ? {} : undefined),
         onText: (text, printable) => call.tell({ type: "text", text, printable }),

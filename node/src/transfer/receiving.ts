@@ -4,8 +4,8 @@ import { type Command, Option } from "commander";
 import type { Connection } from "../../../web/sdk/src/connection.ts";
 import { inert, type Offer, type OfferKind } from "../../../web/sdk/src/core.ts";
 import { messageOf } from "../../../web/sdk/src/errors.ts";
+import type { CallEvent } from "../../../web/sdk/src/events.ts";
 import type { Extras } from "../../../web/sdk/src/library/call.ts";
-import type { News } from "../../../web/sdk/src/news.ts";
 import { receive, requireWhole } from "../../../web/sdk/src/transfer/index.ts";
 import { FolderStore } from "../files/folder-store.ts";
 import { systemPath } from "../files/paths.ts";
@@ -55,7 +55,7 @@ export function receiveOffer(connection: Connection, options: SaveOptions, view:
       await options.awaitTurn?.(offer);
       return new FolderStore(options.out ?? ".");
     }
-    const summary = await receive(connection, { ...receiver, open, onNews: onEvent });
+    const summary = await receive(connection, { ...receiver, open, onEvent: onEvent });
     onEvent({ type: "done", summary });
     requireWhole(summary);
   });
@@ -63,7 +63,7 @@ export function receiveOffer(connection: Connection, options: SaveOptions, view:
 
 interface Dialogue {
   receiver: NonNullable<Extras["receiver"]>;
-  onEvent(news: News): void;
+  onEvent(event: CallEvent): void;
 }
 
 /** Lends `work` the terminal's questions and reports. */
@@ -98,12 +98,12 @@ export async function takeOffer(
     },
   };
 
-  function onEvent(news: News): void {
-    view.onEvent(news);
-    if (news.type === "progress") isPartway = news.progress.bytes > 0;
-    if (news.type !== "done") return;
+  function onEvent(event: CallEvent): void {
+    view.onEvent(event);
+    if (event.type === "progress") isPartway = event.progress.bytes > 0;
+    if (event.type !== "done") return;
     isPartway = false;
-    view.finish(news.summary, (what) =>
+    view.finish(event.summary, (what) =>
       kind === "text" || stdout
         ? `Received ${what}.`
         : `Saved ${what} in ${inert(systemPath(out))}.`,

@@ -9,7 +9,7 @@ import {
   type SenderConfig,
 } from "../../../web/sdk/src/core.ts";
 import { SkyBridgeError } from "../../../web/sdk/src/errors.ts";
-import type { News } from "../../../web/sdk/src/news.ts";
+import type { CallEvent } from "../../../web/sdk/src/events.ts";
 import { errorCode, reason } from "../files/errors.ts";
 import { hasLostBytes } from "../files/paths.ts";
 import { checkReadable } from "../files/source.ts";
@@ -92,16 +92,16 @@ function usage(message: string): SkyBridgeError {
   return new SkyBridgeError("usage", message);
 }
 
-export function reportSending(news: News, view: TransferView): void {
+export function reportSending(event: CallEvent, view: TransferView): void {
   const { reporter } = view;
-  view.onEvent(news);
-  switch (news.type) {
+  view.onEvent(event);
+  switch (event.type) {
     case "listed":
-      if (news.offer.kind === "stream" && process.stdin.isTTY) {
+      if (event.offer.kind === "stream" && process.stdin.isTTY) {
         view.showsBar = false;
         reporter.status("Once the offer is accepted, type what to send and end with Ctrl-D.");
       }
-      reporter.status(`Sending ${describeOffer(news.offer)}.`);
+      reporter.status(`Sending ${describeOffer(event.offer)}.`);
       break;
     case "offered":
       reporter.event("offered");
@@ -112,7 +112,7 @@ export function reportSending(news: News, view: TransferView): void {
       reporter.event("accepted");
       break;
     case "done":
-      view.finish(news.summary, (what) => `Sent ${what}, verified by ${view.peerName}.`);
+      view.finish(event.summary, (what) => `Sent ${what}, verified by ${view.peerName}.`);
       break;
   }
 }

@@ -2,7 +2,7 @@
 
 import { count, formatBytes } from "../../../web/sdk/src/amounts.ts";
 import type * as core from "../../../web/sdk/src/core.ts";
-import type { News } from "../../../web/sdk/src/news.ts";
+import type { CallEvent } from "../../../web/sdk/src/events.ts";
 import { PATH_NAMES } from "../cli/connection-events.ts";
 import type { Reporter } from "../cli/reporter.ts";
 import { copyToClipboard } from "./clipboard.ts";
@@ -35,8 +35,8 @@ export class TransferView {
     reporter.beforeLine = () => this.#bar.clear();
   }
 
-  /** Takes the news that both sides print alike. */
-  readonly onEvent = (event: News): void => {
+  /** Takes the events that both sides print alike. */
+  readonly onEvent = (event: CallEvent): void => {
     if (event.type === "connected") {
       this.peerName = event.info.peerName;
       this.fingerprint = event.info.fingerprint;

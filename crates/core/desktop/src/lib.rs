@@ -25,7 +25,7 @@ pub use host::{
 };
 pub use pixel_format::PixelFormat;
 pub use screen::{CursorShape, PixelOrder, ScreenPatch, ScreenPoint, ScreenRect, ScreenSize};
-pub use sound::SoundNews;
+pub use sound::SoundEvent;
 pub use viewer::{
     HeldModifiers, KeyReport, ScreenStatistics, Viewer, ViewerConfig, ViewerInput, ViewerOutput,
     WheelUnit,

@@ -316,7 +316,7 @@ pub enum LinkCommand<W> {
     },
 }
 
-/// News for the user.
+/// What the user may want to know.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 #[serde(tag = "type", rename_all = "camelCase")]

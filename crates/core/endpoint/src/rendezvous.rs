@@ -9,10 +9,10 @@ use skybridge_handshake::{Code, Established, Negotiation, Role, Setup, Side, Ste
 use skybridge_session::{LinkId, Wire};
 
 use crate::code_keeper::CodeKeeper;
+use crate::liveness::Liveness;
 use crate::meeting_room::MeetingRoom;
 use crate::outbox::Outbox;
 use crate::pairing::{Ringer, Ticket};
-use crate::patience::Patience;
 use crate::relay::{Ending, RelayAddress, RelayClient, RelayEvent, Room, Seat};
 use crate::services::misuse;
 use crate::{ConnectionEvent, Input, Invitation, Meeting, Output};
@@ -27,7 +27,7 @@ const SLOW: Duration = Duration::from_secs(5);
 
 pub struct Rendezvous<W> {
     room: MeetingRoom,
-    patience: Patience,
+    liveness: Liveness,
     /// When the present wait for the peer or the relay began.
     heard_at: Time,
     /// The link of the last frame that was read, unless either side has lost its socket since.
@@ -48,7 +48,7 @@ pub struct Rendezvous<W> {
 /// What a session takes over.
 pub struct Handover<W> {
     pub room: MeetingRoom,
-    pub patience: Patience,
+    pub liveness: Liveness,
     /// None if the handshake's link did not outlive it.
     pub link: Option<LinkId>,
     pub early_records: VecDeque<W>,
@@ -76,7 +76,7 @@ impl<W: Wire> Rendezvous<W> {
     pub fn start(
         now: Time,
         (meeting, purpose): (Meeting, Purpose),
-        (setup, patience): (Setup, Patience),
+        (setup, liveness): (Setup, Liveness),
         rng: &mut Rng,
         outbox: &mut Outbox<W>,
     ) -> Result<Self> {
@@ -112,11 +112,11 @@ impl<W: Wire> Rendezvous<W> {
             Meeting::Listen { .. } => return Err(misuse("a listener to connect")),
         };
         let mut relay = RelayClient::new(RelayAddress::parse(&relay)?, rng.array());
-        relay.away = Some(patience.own());
+        relay.away = Some(liveness.own());
         Ok(Self {
             is_by_code: !matches!(room, Room::Named { .. }),
             room: MeetingRoom::enter(now, relay, room, outbox),
-            patience,
+            liveness,
             heard_at: now,
             link: None,
             stage,
@@ -129,8 +129,8 @@ impl<W: Wire> Rendezvous<W> {
     }
 
     pub fn hand_over(self) -> Handover<W> {
-        let Self { room, patience, link, inbox, .. } = self;
-        Handover { room, patience, link, early_records: inbox }
+        let Self { room, liveness, link, inbox, .. } = self;
+        Handover { room, liveness, link, early_records: inbox }
     }
 
     pub fn handle(&mut self, now: Time, input: Input, outbox: &mut Outbox<W>) {
@@ -198,8 +198,8 @@ impl<W: Wire> Rendezvous<W> {
 
         let mut progress = self.step(now, outbox);
         if matches!(progress, Ok(None)) {
-            match self.patience.check(now, self.heard_at, self.is_stalled(now)) {
-                Ok(news) => news.into_iter().for_each(|event| outbox.event(event)),
+            match self.liveness.check(now, self.heard_at, self.is_stalled(now)) {
+                Ok(events) => events.into_iter().for_each(|event| outbox.event(event)),
                 Err(failure) => {
                     self.abort(failure);
                     progress = self.step(now, outbox);
@@ -252,26 +252,26 @@ impl<W: Wire> Rendezvous<W> {
 
     pub fn deadline(&self) -> Option<Time> {
         let stage = match &self.stage {
-            Stage::Negotiating(it) if it.wants_message() && !self.patience.is_waiting() => {
+            Stage::Negotiating(it) if it.wants_message() && !self.liveness.is_waiting() => {
                 Some(self.heard_at + SLOW)
             }
             Stage::Negotiating(negotiation) => negotiation.deadline(),
             Stage::AwaitingCaller { until, .. } => Some(*until),
             _ => self.ringer.as_ref().and_then(Ringer::deadline),
         };
-        let give_up = self.patience.is_waiting().then(|| self.patience.give_up_at(self.heard_at));
-        [stage, give_up, self.room.deadline(), Some(self.patience.next_tick())]
+        let give_up = self.liveness.is_waiting().then(|| self.liveness.give_up_at(self.heard_at));
+        [stage, give_up, self.room.deadline(), Some(self.liveness.next_tick())]
             .into_iter()
             .flatten()
             .min()
     }
 
     fn read_clock(&mut self, now: Time, outbox: &mut Outbox<W>) {
-        let has_slept = self.patience.tick(now);
+        let has_slept = self.liveness.tick(now);
         if has_slept {
             self.room.client.ping_on_waking(now, outbox);
         }
-        // How long to wait for the peer is for `patience` to say.
+        // How long to wait for the peer is for `liveness` to say.
         if let Stage::Negotiating(negotiation) = &mut self.stage
             && (has_slept || negotiation.wants_message())
         {
@@ -282,7 +282,7 @@ impl<W: Wire> Rendezvous<W> {
     fn is_stalled(&self, now: Time) -> bool {
         let is_alone = self.room.was_entered && !self.room.client.peer.is_present;
         let is_slow = now.since(self.heard_at) >= SLOW;
-        self.patience.has_trouble()
+        self.liveness.has_trouble()
             || match &self.stage {
                 Stage::AwaitingMaker { .. } => is_alone,
                 Stage::Negotiating(it) => is_alone || (is_slow && it.wants_message()),
@@ -317,7 +317,7 @@ impl<W: Wire> Rendezvous<W> {
         let peer_may_return = client.peer.kept_for.is_some();
         let has_met =
             matches!(event, RelayEvent::Seated { peer_present: true, .. } | RelayEvent::PeerJoined);
-        if has_met || !self.patience.is_waiting() {
+        if has_met || !self.liveness.is_waiting() {
             self.heard_at = now;
         }
         if let (RelayEvent::Seated { room, .. }, Stage::AwaitingJoiner(keeper)) =
@@ -326,10 +326,10 @@ impl<W: Wire> Rendezvous<W> {
             keeper.seated(&client.address_for_link(), room, outbox)?;
         }
         if !is_unused_code {
-            self.patience.judge_peer_by(client);
+            self.liveness.judge_peer_by(client);
         }
         if !(is_unused_code && matches!(event, RelayEvent::PeerLeft)) {
-            self.patience.note(now, event, client);
+            self.liveness.note(now, event, client);
         }
 
         match event {
@@ -377,11 +377,11 @@ impl<W: Wire> Rendezvous<W> {
         }
         let is_hopeful = match self.stage {
             // The relay was our own.
-            Stage::AwaitingJoiner(_) if client.is_embedded && !self.patience.is_page() => {
+            Stage::AwaitingJoiner(_) if client.is_embedded && !self.liveness.is_page() => {
                 client.ending != Ending::Cut
             }
             Stage::AwaitingListener { .. } | Stage::AwaitingCaller { .. } => false,
-            _ => *was_entered || self.patience.has_slept(),
+            _ => *was_entered || self.liveness.has_slept(),
         };
         if is_hopeful
             && failure.code == FailureCode::RelayUnreachable
@@ -421,7 +421,7 @@ impl<W: Wire> Rendezvous<W> {
             Stage::Negotiating(_) => return,
         };
         self.heard_at = now;
-        self.patience.judge_peer_by(&self.room.client);
+        self.liveness.judge_peer_by(&self.room.client);
         if let Some(ringer) = self.ringer.take() {
             ringer.hang_up(outbox);
         }

@@ -78,7 +78,7 @@ fn simulate(topology: &Topology, seed: u64) -> Value {
     world.dial();
     world.run(60);
     let millis = |span: Duration| span.as_secs_f64() * 1000.0;
-    match world.news[..] {
+    match world.outputs[..] {
         [(built, TunnelOutput::Built { .. }), (opened, TunnelOutput::Opened), ..] => {
             json!({ "buildMs": millis(built), "getMs": millis(opened - built) })
         }

@@ -18,7 +18,7 @@ mod stream;
 pub use cell::CELL_LEN;
 pub use client::{Client, Tunnel, TunnelOutput};
 pub use directory::{DEFAULT_DAYS, Publication, Publisher, Seed, Source, Via};
-pub use hop::{DirectoryNews, Hop, HopConfig, Passage, PassageOutput, Refresh, Side};
+pub use hop::{DirectoryEvent, Hop, HopConfig, Passage, PassageOutput, Refresh, Side};
 use skybridge_base::{Failure, FailureCode};
 pub use stream::Message;
 

@@ -12,7 +12,7 @@ const BURST_MICROS: u64 = 50_000;
 const BLOCKS_PER_SECOND: u64 = 20;
 
 const REPORT_INTERVAL: Duration = Duration::from_millis(100);
-/// On a slow link a block takes longer than the interval, so reports go on this long without news.
+/// On a slow link a block takes longer than the interval, so reports go on this long without progress.
 const REPORT_WHILE_QUIET: Duration = Duration::from_secs(3);
 
 #[derive(Debug, Default)]

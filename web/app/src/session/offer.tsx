@@ -3,7 +3,7 @@ import { formatBytes } from "../../../sdk/src/amounts.ts";
 import * as destinations from "../../../sdk/src/browser/destinations.ts";
 import { type Destination, MAX_MEMORY_BYTES } from "../../../sdk/src/browser/messages.ts";
 import type { Offer } from "../../../sdk/src/core.ts";
-import type { Prospect } from "../../../sdk/src/news.ts";
+import type { Prospect } from "../../../sdk/src/events.ts";
 import { Icon } from "../parts/icon.tsx";
 import type { Session } from "../state/session.ts";
 

@@ -15,7 +15,7 @@ export function shareScreen(stream: MediaStream): void {
   inviteViewer((session) => {
     const sharing = new Sharing(session, track);
     const card = () => <ShareCard key={session.id} sharing={sharing} />;
-    return { hear: (news) => sharing.hear(news), card };
+    return { hear: (event) => sharing.hear(event), card };
   });
 }
 

@@ -3,7 +3,7 @@
 import { signal } from "@preact/signals";
 import type { HostInput } from "../../../sdk/src/core.ts";
 import { SkyBridgeError } from "../../../sdk/src/errors.ts";
-import type { News } from "../../../sdk/src/news.ts";
+import type { CallEvent } from "../../../sdk/src/events.ts";
 import { type NextFrame, readFrames } from "../../../sdk/src/share/frames.ts";
 import type { Session } from "../state/session.ts";
 
@@ -22,11 +22,11 @@ export class Sharing {
     track.addEventListener("ended", () => this.stop());
   }
 
-  hear(news: News): void {
-    if (news.type === "closed") this.#track.stop();
-    if (news.type !== "host") return;
-    if (news.output.type === "consentNeeded") this.viewer.value = "asking";
-    if (news.output.type === "wantFrame") {
+  hear(event: CallEvent): void {
+    if (event.type === "closed") this.#track.stop();
+    if (event.type !== "host") return;
+    if (event.output.type === "consentNeeded") this.viewer.value = "asking";
+    if (event.output.type === "wantFrame") {
       this.#capture().catch((thrown) => this.session.abort(thrown));
     }
   }

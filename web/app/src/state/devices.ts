@@ -3,7 +3,7 @@
 import { computed, effect, signal, untracked } from "@preact/signals";
 import { transfer } from "comlink";
 import { announceChange, watchChanges } from "../../../sdk/src/browser/device-storage.ts";
-import type { DeviceList, ListenNews } from "../../../sdk/src/browser/messages.ts";
+import type { DeviceList, ListenEvent } from "../../../sdk/src/browser/messages.ts";
 import { core } from "./core.ts";
 import { answer } from "./sessions.ts";
 import { sessionSettings } from "./settings.ts";
@@ -33,9 +33,9 @@ function listen(): () => void {
   untracked(() => {
     listenTrouble.value = undefined;
   });
-  port.onmessage = ({ data: news }: MessageEvent<ListenNews>) => {
-    if (news.type === "call") void answer(news.call).then(() => port.postMessage(news.call));
-    else listenTrouble.value = news.type === "trouble" ? news.message : "";
+  port.onmessage = ({ data: event }: MessageEvent<ListenEvent>) => {
+    if (event.type === "call") void answer(event.call).then(() => port.postMessage(event.call));
+    else listenTrouble.value = event.type === "trouble" ? event.message : "";
   };
   void core.then((worker) => worker.listenForDevices(request, transfer(theirs, [theirs])));
   return () => port.postMessage(null);

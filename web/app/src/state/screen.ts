@@ -5,7 +5,7 @@ import type {
   DesktopView,
   DesktopViewState,
 } from "../../../sdk/src/desktop/index.ts";
-import type { News } from "../../../sdk/src/news.ts";
+import type { CallEvent } from "../../../sdk/src/events.ts";
 import { Sound } from "./sound.ts";
 
 /** A remote desktop's view, which is fetched on demand and misses nothing meanwhile. */
@@ -16,7 +16,7 @@ export class Screen {
   readonly sound: Sound;
   /** Holds the view, once there is one. */
   element: DesktopElement | undefined;
-  readonly #backlog: News[] = [];
+  readonly #backlog: CallEvent[] = [];
 
   constructor(
     send: (input: ViewerInput) => void,
@@ -28,13 +28,13 @@ export class Screen {
     this.#load().catch(fail);
   }
 
-  hear(news: News): void {
+  hear(event: CallEvent): void {
     if (!this.view.value) {
-      this.#backlog.push(news);
+      this.#backlog.push(event);
       return;
     }
-    this.sound.hear(news);
-    this.element?.hear(news);
+    this.sound.hear(event);
+    this.element?.hear(event);
   }
 
   destroy(): void {
@@ -51,6 +51,6 @@ export class Screen {
     this.element = new DesktopElement();
     this.view.value = this.element.attach({ send: this.send, onChange });
     onChange(this.view.value.state);
-    for (const news of this.#backlog.splice(0)) this.hear(news);
+    for (const event of this.#backlog.splice(0)) this.hear(event);
   }
 }

@@ -1,8 +1,8 @@
-// What the page shows about one session, and how news changes it.
+// What the page shows about one session, and how events change it.
 
 import type * as core from "../../../sdk/src/core.ts";
 import type { Paired, PairingProposal } from "../../../sdk/src/devices/index.ts";
-import type { News, Prospect } from "../../../sdk/src/news.ts";
+import type { CallEvent, Prospect } from "../../../sdk/src/events.ts";
 import { forPage } from "../advice.ts";
 
 export type Stage =
@@ -64,58 +64,58 @@ export function hasEnded({ stage }: SessionState): boolean {
   return stage === "done" || stage === "partial" || stage === "failed";
 }
 
-export function changeFor(news: News, state: SessionState): Partial<SessionState> {
-  switch (news.type) {
+export function changeFor(event: CallEvent, state: SessionState): Partial<SessionState> {
+  switch (event.type) {
     case "code":
-      return { stage: "inviting", invitation: news };
+      return { stage: "inviting", invitation: event };
     case "peerJoined":
       return state.info ? {} : { stage: "verifying" };
     case "connected": {
-      const { info } = news;
+      const { info } = event;
       const mustChoose = info.purpose === "send" && state.purpose === undefined;
       const isAsking = state.stage === "asking" || state.stage === "confirming";
       const stage = isAsking ? state.stage : mustChoose ? "choosing" : "waiting";
       return { stage, info, purpose: info.purpose };
     }
     case "path":
-      return { info: state.info && { ...state.info, path: news.path } };
+      return { info: state.info && { ...state.info, path: event.path } };
     case "stalled":
-      return { stalled: news.message };
+      return { stalled: event.message };
     case "resumed":
       return { stalled: undefined };
     case "warning":
-      return { warnings: [...new Set([...state.warnings, news.message])].slice(-MAX_WARNINGS) };
+      return { warnings: [...new Set([...state.warnings, event.message])].slice(-MAX_WARNINGS) };
     case "listed":
-      return { offer: news.offer };
+      return { offer: event.offer };
     case "offer":
-      return { stage: "asking", offer: news.offer, prospect: news.prospect };
+      return { stage: "asking", offer: event.offer, prospect: event.prospect };
     case "plan":
-      return { stage: "asking", plan: news.plan };
+      return { stage: "asking", plan: event.plan };
     case "accepted":
       return { stage: "moving" };
     case "progress":
-      return { progress: news.progress };
+      return { progress: event.progress };
     case "notice": {
       const isShown = state.notices.length < MAX_NOTICES_SHOWN;
-      const notices = isShown ? [...state.notices, news.notice] : state.notices;
+      const notices = isShown ? [...state.notices, event.notice] : state.notices;
       return { notices, noticeCount: state.noticeCount + 1 };
     }
     case "packing":
-      return { stage: "packing", packedPercent: news.percent };
+      return { stage: "packing", packedPercent: event.percent };
     case "text":
-      return { message: news };
+      return { message: event };
     case "paired":
-      return { paired: news.paired };
+      return { paired: event.paired };
     case "pairingProposed":
-      return { stage: "confirming", question: { type: "pairing", ...news.proposal } };
+      return { stage: "confirming", question: { type: "pairing", ...event.proposal } };
     case "done": {
-      const { summary } = news;
+      const { summary } = event;
       const stage = !summary.failure ? "done" : summary.files > 0 ? "partial" : "failed";
       return { stage, summary, failure: worded(summary.failure, state), stalled: undefined };
     }
     case "closed": {
       if (state.summary) return { stalled: undefined };
-      const failure = worded(news.failure, state);
+      const failure = worded(event.failure, state);
       return { stage: failure ? "failed" : "done", failure, stalled: undefined };
     }
     default:

@@ -6,7 +6,7 @@ import { holdLock } from "../../../sdk/src/browser/locks.ts";
 import type * as messages from "../../../sdk/src/browser/messages.ts";
 import type { Acceptance, Offer, Purpose } from "../../../sdk/src/core.ts";
 import { SkyBridgeError, toSkyBridgeError } from "../../../sdk/src/errors.ts";
-import type { News, Prospect } from "../../../sdk/src/news.ts";
+import type { CallEvent, Prospect } from "../../../sdk/src/events.ts";
 import type { MaybePromise } from "../../../sdk/src/transfer/hosts.ts";
 import { Exchange } from "./exchange.ts";
 import { Screen } from "./screen.ts";
@@ -14,7 +14,7 @@ import { changeFor, hasEnded, type SessionState } from "./session-state.ts";
 
 /** A part that is fetched on demand, and shows the session in its own way. */
 export interface Role {
-  hear(news: News): void;
+  hear(event: CallEvent): void;
   card(): VNode;
 }
 
@@ -57,7 +57,7 @@ export class Session {
     this.closed = new Promise((resolve) => {
       this.#onClosed = resolve;
     });
-    this.command = openSession(request, (news) => this.#hear(news));
+    this.command = openSession(request, (event) => this.#hear(event));
   }
 
   get hasEnded(): boolean {
@@ -143,9 +143,9 @@ export class Session {
     this.exchange?.destroy();
   }
 
-  #hear(news: News): void {
-    if (this.#isDisposed && news.type !== "closed") return;
-    if (news.type === "connected" && news.info.purpose === "view") {
+  #hear(event: CallEvent): void {
+    if (this.#isDisposed && event.type !== "closed") return;
+    if (event.type === "connected" && event.info.purpose === "view") {
       this.exchange = new Exchange(this.command);
       this.screen.value = new Screen(
         (input) => this.command({ type: "viewer", input }),
@@ -153,27 +153,27 @@ export class Session {
         (problem) => this.exchange?.complain(problem),
       );
     }
-    if (news.type === "exchange") {
-      this.exchange?.hear(news.output);
+    if (event.type === "exchange") {
+      this.exchange?.hear(event.output);
       return;
     }
-    this.screen.value?.hear(news);
-    this.role?.hear(news);
-    if (news.type === "viewer" || news.type === "host") return;
-    if (news.type === "download") {
-      this.#download(news.name, news.blob);
-      if (news.lock) this.#downloadLock = holdLock(news.lock);
+    this.screen.value?.hear(event);
+    this.role?.hear(event);
+    if (event.type === "viewer" || event.type === "host") return;
+    if (event.type === "download") {
+      this.#download(event.name, event.blob);
+      if (event.lock) this.#downloadLock = holdLock(event.lock);
     }
     // Nobody may be here to read it, and the sender is told that it was saved.
-    if (news.type === "text" && this.acceptsUnasked)
-      this.#download("text.txt", new Blob([news.text]));
-    this.#change(changeFor(news, this.state.value));
-    if (news.type === "offer" && this.acceptsUnasked) {
-      this.#acceptUnasked(news.offer, news.prospect).catch((thrown) => this.abort(thrown));
+    if (event.type === "text" && this.acceptsUnasked)
+      this.#download("text.txt", new Blob([event.text]));
+    this.#change(changeFor(event, this.state.value));
+    if (event.type === "offer" && this.acceptsUnasked) {
+      this.#acceptUnasked(event.offer, event.prospect).catch((thrown) => this.abort(thrown));
     }
     // Asks the browser not to evict the keys when it runs short of space.
-    if (news.type === "paired") void navigator.storage?.persist?.().catch(() => {});
-    if (news.type === "closed") this.#onClosed();
+    if (event.type === "paired") void navigator.storage?.persist?.().catch(() => {});
+    if (event.type === "closed") this.#onClosed();
   }
 
   #download(name: string, blob: Blob): void {

@@ -57,11 +57,11 @@ export async function answer(call: Call): Promise<void> {
     incoming: { ...call, attended },
   });
   session.acceptsUnasked = !attended;
-  const isNews = computed(() => {
+  const isWorthShowing = computed(() => {
     const { info, failure } = session.state.value;
     return Boolean(info ?? (failure && failure.code !== "peerLeft"));
   });
-  const stop = isNews.subscribe((isShown) => {
+  const stop = isWorthShowing.subscribe((isShown) => {
     if (!isShown) return;
     // The keyboard stays with whoever is typing.
     session.isNew = !isTextField(document.activeElement);

@@ -2,7 +2,7 @@ import { signal } from "@preact/signals";
 import type { ViewerInput } from "../../../sdk/src/core.ts";
 import { SoundPlayer } from "../../../sdk/src/desktop/sound.ts";
 import { messageOf } from "../../../sdk/src/errors.ts";
-import type { News } from "../../../sdk/src/news.ts";
+import type { CallEvent } from "../../../sdk/src/events.ts";
 
 /** A remote desktop's sound, which is off until the user asks. */
 export class Sound {
@@ -32,10 +32,10 @@ export class Sound {
     this.#send({ type: "listen", on: false });
   }
 
-  hear(news: News): void {
-    if (news.type === "closed") this.stop();
-    if (news.type !== "viewer" || news.output.type !== "sound") return;
-    const sound = news.output.news;
+  hear(event: CallEvent): void {
+    if (event.type === "closed") this.stop();
+    if (event.type !== "viewer" || event.output.type !== "sound") return;
+    const sound = event.output.event;
     if (sound.type === "packet") this.player.value?.play(sound.opus);
     else this.stop(sound.reason);
   }

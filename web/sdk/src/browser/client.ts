@@ -2,7 +2,7 @@
 
 import { type Remote, transfer, transferHandlers, wrap } from "comlink";
 import { SkyBridgeError, toSkyBridgeError } from "../errors.ts";
-import type { News } from "../news.ts";
+import type { CallEvent } from "../events.ts";
 import type { MaybePromise } from "../transfer/hosts.ts";
 import { plain } from "./bytes.ts";
 import type { Command, SessionRequest } from "./messages.ts";
@@ -47,10 +47,10 @@ async function startCore(): Promise<Core> {
 /** Gives a session's port to one that is already running in the Worker. */
 export type Handover = (port: MessagePort) => void;
 
-/** Returns the way to command the session, which may be used at once. Its last news is `closed`. */
+/** Returns the way to command the session, which may be used at once. Its last event is `closed`. */
 export function openSession(
   prepared: MaybePromise<SessionRequest | Handover>,
-  onNews: (news: News) => void,
+  onEvent: (event: CallEvent) => void,
 ): (command: Command) => void {
   const { port1: port, port2: theirs } = new MessageChannel();
   // The peer waits long for a page that is only suspended, so one that is closed says so.
@@ -59,12 +59,12 @@ export function openSession(
     if (!persisted) port.postMessage({ type: "abort", failure } satisfies Command);
   }
   addEventListener("pagehide", leave);
-  function hear(news: News): void {
-    if (news.type === "closed") {
+  function hear(event: CallEvent): void {
+    if (event.type === "closed") {
       port.close();
       removeEventListener("pagehide", leave);
     }
-    onNews(news);
+    onEvent(event);
   }
   port.onmessage = ({ data }) => hear(data);
   Promise.all([sharedCore(), prepared])

@@ -1,7 +1,7 @@
 // The window's part in saving: choosing the best means, and what needs a document or a click.
 
 import type { Offer } from "../core.ts";
-import type { Prospect } from "../news.ts";
+import type { Prospect } from "../events.ts";
 import { type Destination, MAX_MEMORY_BYTES } from "./messages.ts";
 import type { Transfer } from "./streamed-download.ts";
 

@@ -1,4 +1,4 @@
-// What the window and the Worker say to each other, apart from a session's `News`.
+// What the window and the Worker say to each other, apart from a session's `CallEvent`.
 
 import type * as core from "../core.ts";
 import type { Call } from "../devices/index.ts";
@@ -20,7 +20,7 @@ export interface SessionRequest {
   settings: Settings;
   /** A call to take, in place of the code or device that `settings` may name. */
   incoming?: Call & { attended: boolean };
-  /** A pairing waits for `accept` or `decline`, after the news `pairingProposed`. */
+  /** A pairing waits for `accept` or `decline`, after the event `pairingProposed`. */
   confirmsPairing?: boolean;
   /** What to send. A session that turns out to be a sender can also be given it later. */
   payload?: Payload;
@@ -36,7 +36,7 @@ export interface DeviceList {
 
 export type ListenRequest = Settings & { relay: string };
 
-export type ListenNews =
+export type ListenEvent =
   { type: "listening" } | { type: "trouble"; message: string } | { type: "call"; call: Call };
 
 /** Where an accepted offer goes. All but `file` and `folder` end as an ordinary download. */

@@ -3,27 +3,27 @@
 import { expose } from "comlink";
 import type { Purpose } from "../core.ts";
 import { SkyBridgeError, toSkyBridgeError } from "../errors.ts";
+import type { CallEvent } from "../events.ts";
 import { aborted, type Call } from "../library/call.ts";
 import type { Intake, Outgoing, Runtime } from "../library/functions.ts";
-import type { News } from "../news.ts";
 import { openSession, sharedCore } from "./client.ts";
 import type { Command, Payload, SessionRequest } from "./messages.ts";
 import { pickedFromInput } from "./picking.ts";
 
 type Work = Pick<SessionRequest, "payload" | "pipe" | "confirmsPairing">;
-type Listener = (news: News, command: (command: Command) => void) => Promise<void> | void;
+type Listener = (event: CallEvent, command: (command: Command) => void) => Promise<void> | void;
 
 /** Resolves when the session has closed in good order. */
-export async function runCall(purpose: Purpose, call: Call, work: Work, onNews?: Listener) {
+export async function runCall(purpose: Purpose, call: Call, work: Work, onEvent?: Listener) {
   await Promise.race([sharedCore(), aborted(call.signal)]);
   call.signal.throwIfAborted();
   const request = { purposes: [purpose], settings: call.settings, ...work };
   await new Promise<void>((resolve, reject) => {
-    const command = openSession(request, async (news) => {
-      if (news.type === "closed") news.failure ? reject(news.failure) : resolve();
+    const command = openSession(request, async (event) => {
+      if (event.type === "closed") event.failure ? reject(event.failure) : resolve();
       try {
-        call.tell(news);
-        await onNews?.(news, command);
+        call.tell(event);
+        await onEvent?.(event, command);
       } catch (thrown) {
         call.cancel(toSkyBridgeError(thrown));
       }
@@ -39,17 +39,17 @@ export const browserRuntime: Runtime = {
 
   receive({ into, accept }, call) {
     const acceptance = acceptanceFor(into);
-    return runCall("receive", call, {}, async (news, command) => {
-      if (news.type === "offer")
-        command((await accept(news.offer)) ? acceptance : { type: "decline" });
-      if (news.type === "plan") command({ type: "settle", acceptance: {} });
+    return runCall("receive", call, {}, async (event, command) => {
+      if (event.type === "offer")
+        command((await accept(event.offer)) ? acceptance : { type: "decline" });
+      if (event.type === "plan") command({ type: "settle", acceptance: {} });
     });
   },
 
   pair: (accept, call) =>
-    runCall("pair", call, { confirmsPairing: true }, async (news, command) => {
-      if (news.type !== "pairingProposed") return;
-      command({ type: (await accept(news.proposal)) ? "accept" : "decline" });
+    runCall("pair", call, { confirmsPairing: true }, async (event, command) => {
+      if (event.type !== "pairingProposed") return;
+      command({ type: (await accept(event.proposal)) ? "accept" : "decline" });
     }),
 
   pipe: (ends, call) => runCall("pipe", call, { pipe: lend(ends) }),

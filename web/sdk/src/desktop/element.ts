@@ -1,4 +1,4 @@
-import type { News } from "../news.ts";
+import type { CallEvent } from "../events.ts";
 import { DesktopView, type DesktopViewOptions } from "./view.ts";
 
 /** Shows a session that someone else runs. The public element adds `connect` to it. */
@@ -25,15 +25,15 @@ export class DesktopElement extends HTMLElement {
     return this.#view;
   }
 
-  /** Takes all of a session's news, in order. */
-  hear(news: News): void {
+  /** Takes all of a session's events, in order. */
+  hear(event: CallEvent): void {
     const view = this.#view;
-    if (news.type === "viewer") view?.handle(news.output);
-    else if (news.type === "connected" && view) view.fingerprint = news.info.fingerprint;
-    else if (news.type === "stalled") view?.markStale(news.message);
-    else if (news.type === "resumed") view?.markLive();
-    else if (news.type === "closed") {
-      view?.markStale(news.failure?.message ?? "The session has ended.");
+    if (event.type === "viewer") view?.handle(event.output);
+    else if (event.type === "connected" && view) view.fingerprint = event.info.fingerprint;
+    else if (event.type === "stalled") view?.markStale(event.message);
+    else if (event.type === "resumed") view?.markLive();
+    else if (event.type === "closed") {
+      view?.markStale(event.failure?.message ?? "The session has ended.");
       void view?.setFullScreen(false);
     }
   }

@@ -20,7 +20,7 @@ export class Recency {
   /** Whether a clip other than the one seen would have been copied after the host's. */
   #mayHaveCopied = true;
   #hasLeft = true;
-  #mayHaveMissedNews = false;
+  #mayHaveMissedChange = false;
   #looks = 0;
 
   get isNewer(): Promise<boolean> {
@@ -50,14 +50,14 @@ export class Recency {
 
   /** The host was out of reach, and may have lost its clip meanwhile. */
   reconnected(): void {
-    this.#mayHaveMissedNews = true;
+    this.#mayHaveMissedChange = true;
   }
 
-  /** Returns what takes a look at this clipboard, which counts only until there is other news. */
+  /** Returns what takes a look at this clipboard, which counts only until the next change. */
   hostCopied(isAway: boolean): (signature: Signature) => void {
     this.#isNewer = Promise.resolve(false);
     this.#mayHaveCopied = this.#hasLeft = isAway;
-    this.#mayHaveMissedNews = false;
+    this.#mayHaveMissedChange = false;
     const look = ++this.#looks;
     return (signature) => look === this.#looks && this.holds(signature);
   }
@@ -72,15 +72,15 @@ export class Recency {
 
   /** Resolves to whether the host's stays only for lack of evidence. */
   async pasted(signature: Signature): Promise<boolean> {
-    const [hasLeft, mayHaveMissedNews] = [this.#hasLeft, this.#mayHaveMissedNews];
+    const [hasLeft, mayHaveMissedChange] = [this.#hasLeft, this.#mayHaveMissedChange];
     const isNew = this.#mayHaveCopied ? this.#differs(signature) : false;
     const isNewer = Promise.all([this.#isNewer, isNew]).then((signs) => signs.includes(true));
     this.#isNewer = isNewer;
-    this.#hasLeft = this.#mayHaveMissedNews = false;
+    this.#hasLeft = this.#mayHaveMissedChange = false;
     this.holds(signature);
     const wouldBeTold = "onclipboardchange" in (navigator.clipboard ?? {});
     const mayBeNew = hasLeft && !wouldBeTold && (await isNew) === undefined;
-    return !(await isNewer) && (mayBeNew || mayHaveMissedNews);
+    return !(await isNewer) && (mayBeNew || mayHaveMissedChange);
   }
 
   /** The host has this clip now, or a newer one. */

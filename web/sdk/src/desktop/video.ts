@@ -11,7 +11,7 @@ export const COLOUR_SPACE: VideoColorSpaceInit = {
 /** Browsers drop a frame without a word. Flushing a codec that is silent for this long shows it. */
 const FLUSH_AFTER_MS = 1000;
 /** A codec that does not answer even that is taken to have failed. */
-const PATIENCE_MS = 5000;
+const TIMEOUT_MS = 5000;
 
 /** Turns a codec's callbacks into one answer for each input. Close the codec after a failure. */
 export class Answers<Output> {
@@ -28,7 +28,7 @@ export class Answers<Output> {
       const codec = input();
       const giveUp = () => reject(new Error("The codec dropped a frame."));
       timers.push(setTimeout(() => codec.flush().then(giveUp, giveUp), FLUSH_AFTER_MS));
-      timers.push(setTimeout(giveUp, PATIENCE_MS));
+      timers.push(setTimeout(giveUp, TIMEOUT_MS));
     }).finally(() => timers.forEach(clearTimeout));
   }
 }

@@ -43,9 +43,9 @@ export async function listen(devices: Devices, options: ListenOptions): Promise<
     tasks.add(tracked);
   }
 
-  function tell(news: string, report: () => void): void {
-    if (news === lastTold || ended()) return;
-    lastTold = news;
+  function tell(event: string, report: () => void): void {
+    if (event === lastTold || ended()) return;
+    lastTold = event;
     try {
       report();
     } catch (thrown) {

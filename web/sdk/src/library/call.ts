@@ -3,7 +3,7 @@
 import type * as api from "../../api/index.js";
 import type { SenderConfig } from "../core.ts";
 import { SkyBridgeError, toSkyBridgeError } from "../errors.ts";
-import type { News } from "../news.ts";
+import type { CallEvent } from "../events.ts";
 import type { ExtraSettings, Settings } from "../settings.ts";
 import type { ReceiveOptions } from "../transfer/index.ts";
 import { refuseUnknown } from "./options.ts";
@@ -14,11 +14,11 @@ export const EXTRAS = Symbol("extras");
 /** What the command line needs beyond the public options. */
 export interface Extras {
   settings?: ExtraSettings;
-  /** Hears all the news, of which `onEvent` hears a part. */
-  onNews?(news: News): void;
+  /** Hears every event, of which the public `onEvent` hears a part. */
+  onEvent?(event: CallEvent): void;
   sender?: SenderConfig;
   /** Asks and answers in place of `accept`, and takes a text itself. */
-  receiver?: Omit<ReceiveOptions, "open" | "onNews">;
+  receiver?: Omit<ReceiveOptions, "open" | "onEvent">;
 }
 
 export type Options = api.CallOptions & { [EXTRAS]?: Extras };
@@ -32,9 +32,11 @@ export interface Call {
   signal: AbortSignal;
   /** The peer is told, but not the reason: that is the caller's own, and stays here as `cause`. */
   cancel(reason?: unknown): void;
-  tell(news: News): void;
-  /** The latest news of one kind. */
-  latest<Type extends News["type"]>(type: Type): Extract<News, { type: Type }> | undefined;
+  tell(event: CallEvent): void;
+  /** The latest event of one kind. */
+  latest<Type extends CallEvent["type"]>(
+    type: Type,
+  ): Extract<CallEvent, { type: Type }> | undefined;
 }
 
 export async function perform<Result>(
@@ -45,14 +47,14 @@ export async function perform<Result>(
   const { signal } = controller;
   const cancel = (reason?: unknown) => controller.abort(cancellation(reason));
   const onAbort = () => cancel(options.signal?.reason);
-  const heard = new Map<News["type"], News>();
+  const heard = new Map<CallEvent["type"], CallEvent>();
   const latest = ((type) => heard.get(type)) as Call["latest"];
-  function tell(news: News): void {
-    heard.set(news.type, news);
-    options[EXTRAS]?.onNews?.(news);
-    const event = eventFor(news);
+  function tell(event: CallEvent): void {
+    heard.set(event.type, event);
+    options[EXTRAS]?.onEvent?.(event);
+    const shown = publicEvent(event);
     try {
-      if (event) options.onEvent?.(event);
+      if (shown) options.onEvent?.(shown);
     } catch (thrown) {
       cancel(thrown);
     }
@@ -106,26 +108,26 @@ function cancellation(cause: unknown): SkyBridgeError {
 }
 
 /** Fields are copied by name, so that nothing becomes public by accident. */
-function eventFor(news: News): api.SkyBridgeEvent | undefined {
-  switch (news.type) {
+function publicEvent(event: CallEvent): api.SkyBridgeEvent | undefined {
+  switch (event.type) {
     case "code":
-      return { type: "code", code: news.code, link: news.link };
+      return { type: "code", code: event.code, link: event.link };
     case "connected": {
-      const { peerName, fingerprint, suite, path, postQuantum, forwardSecret } = news.info;
+      const { peerName, fingerprint, suite, path, postQuantum, forwardSecret } = event.info;
       const info = { peerName, fingerprint, suite, path, postQuantum, forwardSecret };
       return { type: "connected", info };
     }
     case "path":
-      return { type: "path", path: news.path };
+      return { type: "path", path: event.path };
     case "stalled":
     case "warning":
-      return { type: news.type, message: news.message };
+      return { type: event.type, message: event.message };
     case "resumed":
       return { type: "resumed" };
     case "progress":
-      return { type: "progress", bytes: news.progress.bytes, total: news.progress.total };
+      return { type: "progress", bytes: event.progress.bytes, total: event.progress.total };
     case "notice": {
-      const { kind, path: file, detail } = news.notice;
+      const { kind, path: file, detail } = event.notice;
       return { type: "notice", kind, file, detail };
     }
     default:

@@ -19,7 +19,7 @@ export interface Intake {
   accept(offer: core.Offer): Promise<boolean>;
 }
 
-/** Each tells the call its news, the result among it, and resolves once it has ended in good order. */
+/** Each tells the call its events, the result among it, and resolves once it has ended in good order. */
 export interface Runtime {
   send(outgoing: Outgoing, call: Call): Promise<void>;
   receive(intake: Intake, call: Call): Promise<void>;
@@ -150,9 +150,9 @@ async function pair(
   call: Call,
 ): Promise<api.PairedDevice> {
   await runtime.pair((proposal) => ask(isWanted, proposal, call), call);
-  const news = call.latest("paired");
-  if (!news) throw new Error("a pairing ended with no device");
-  const { id, name, fingerprint } = news.paired.device;
+  const event = call.latest("paired");
+  if (!event) throw new Error("a pairing ended with no device");
+  const { id, name, fingerprint } = event.paired.device;
   return { id, name, fingerprint };
 }
 
@@ -178,9 +178,9 @@ function connect(runtime: Runtime, options: api.Options): Promise<api.Duplex> {
 }
 
 function summaryOf(call: Call): api.Summary {
-  const news = call.latest("done");
-  if (!news) throw new Error("a transfer ended with no summary");
-  requireWhole(news.summary);
-  const { files, bytes, transferredBytes } = news.summary;
+  const event = call.latest("done");
+  if (!event) throw new Error("a transfer ended with no summary");
+  requireWhole(event.summary);
+  const { files, bytes, transferredBytes } = event.summary;
   return { files, bytes, transferredBytes };
 }

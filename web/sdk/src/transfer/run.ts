@@ -3,14 +3,14 @@
 import type { Connection } from "../connection.ts";
 import type * as core from "../core.ts";
 import { SkyBridgeError, toSkyBridgeError } from "../errors.ts";
-import type { News } from "../news.ts";
+import type { CallEvent } from "../events.ts";
 
 /** What a transfer runs on: a connection of its own, or its share of a desktop's. */
 export type Carrier = Pick<Connection, "start" | "abort" | "closed">;
 
 export interface TransferHooks {
   /** Hears how it is going, but not how it ends. */
-  onNews?(news: News): void;
+  onEvent?(event: CallEvent): void;
 }
 
 /** Runs tasks one after another until the connection ends. A task that throws ends it. */
@@ -39,7 +39,7 @@ export class Lane {
   }
 }
 
-type Report = Extract<core.SenderOutput, { type: News["type"] }>;
+type Report = Extract<core.SenderOutput, { type: CallEvent["type"] }>;
 
 /** Passes on what either side reports, and keeps its summary. */
 export class Outcome {
@@ -52,7 +52,7 @@ export class Outcome {
 
   hear(report: Report): void {
     if (report.type === "done") this.summary = report.summary;
-    else this.#hooks.onNews?.(report);
+    else this.#hooks.onEvent?.(report);
   }
 
   async after(connection: Carrier): Promise<core.TransferSummary> {

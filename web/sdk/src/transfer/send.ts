@@ -54,7 +54,7 @@ export async function send(
         });
       case "ready":
         return lane.add(async () => {
-          options.onNews?.({ type: "listed", offer: output.offer });
+          options.onEvent?.({ type: "listed", offer: output.offer });
           await options.onReady?.();
         });
       default:

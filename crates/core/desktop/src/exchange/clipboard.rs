@@ -126,7 +126,7 @@ impl Clipboard {
         self.awaits_answer = true;
     }
 
-    /// What has yet to be said of the host's last clip must not arrive after news of a later one.
+    /// What has yet to be said of the host's last clip must not arrive after word of a later one.
     fn drop_outdated(&mut self) {
         (self.outgoing, self.owed_notice, self.awaits_answer) = (None, None, false);
     }

@@ -2,7 +2,7 @@ use serde::{Deserialize, Serialize};
 use skybridge_base::Failure;
 
 use crate::{
-    Arrangement, CursorShape, DisplayLayout, ScreenPatch, ScreenPoint, SoundNews, VideoJob,
+    Arrangement, CursorShape, DisplayLayout, ScreenPatch, ScreenPoint, SoundEvent, VideoJob,
 };
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -57,7 +57,7 @@ pub enum HostInput {
         position: ScreenPoint,
     },
     Sound {
-        news: SoundNews,
+        event: SoundEvent,
     },
     /// Capture or input stopped working. Both ends show why.
     Failed {

@@ -13,7 +13,7 @@ const SMALLEST: ScreenSize = ScreenSize { width: 320, height: 240 };
 #[derive(Debug, Default)]
 pub struct Arranger {
     layout: DisplayLayout,
-    is_layout_news: bool,
+    has_layout_changed: bool,
     wanted: Arrangement,
     passed_on: Arrangement,
     next_at: Time,
@@ -23,11 +23,11 @@ pub struct Arranger {
 impl Arranger {
     pub fn set_layout(&mut self, layout: DisplayLayout) {
         self.layout = layout.tidied();
-        self.is_layout_news = true;
+        self.has_layout_changed = true;
     }
 
-    pub fn take_news(&mut self) -> Option<DisplayLayout> {
-        std::mem::take(&mut self.is_layout_news).then(|| self.layout.clone())
+    pub fn take_change(&mut self) -> Option<DisplayLayout> {
+        std::mem::take(&mut self.has_layout_changed).then(|| self.layout.clone())
     }
 
     pub fn locate(&self, point: ScreenPoint) -> ScreenPoint {

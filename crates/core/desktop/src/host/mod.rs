@@ -194,7 +194,7 @@ impl Host {
         if let Some(arrangement) = sharing.arranger.poll(now, sharing.access.control) {
             self.outputs.push_back(HostOutput::Arrange { arrangement });
         }
-        if has_room && let Some(layout) = sharing.arranger.take_news() {
+        if has_room && let Some(layout) = sharing.arranger.take_change() {
             self.messages.push(HostMessage::Layout(layout).encode());
         }
         if let Some(position) = sharing.pointer.take_if(|_| has_room && !sharing.access.control) {
@@ -236,7 +236,7 @@ impl Service for Host {
                 let message = "The host has removed you from this desktop.";
                 return Err(Failure::new(FailureCode::Declined, message));
             }
-            (HostInput::Sound { news }, _) => self.sound.take(now, news),
+            (HostInput::Sound { event }, _) => self.sound.take(now, event),
             (HostInput::Interrupted, Stage::Sharing(sharing)) => {
                 sharing.feed.interrupted();
                 self.fence_off_input();

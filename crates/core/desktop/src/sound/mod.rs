@@ -19,7 +19,7 @@ const MAX_REASON_CHARS: usize = 300;
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 #[serde(tag = "type", rename_all = "camelCase")]
-pub enum SoundNews {
+pub enum SoundEvent {
     /// 20 ms of stereo at 48 kHz. Silence is not sent.
     Packet {
         #[serde(with = "serde_bytes")]
@@ -30,7 +30,7 @@ pub enum SoundNews {
     Unavailable { reason: String },
 }
 
-impl SoundNews {
+impl SoundEvent {
     fn encode(&self) -> Vec<u8> {
         match self {
             Self::Packet { opus } => [&[65], &opus[..]].concat(),

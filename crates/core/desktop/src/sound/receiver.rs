@@ -2,7 +2,7 @@ use std::time::Duration;
 
 use skybridge_base::{Result, StreamId, Streams, Time};
 
-use super::{Request, SoundNews};
+use super::{Request, SoundEvent};
 use crate::ViewerOutput;
 
 /// Twice what is played in that time. The excess is dropped.
@@ -33,16 +33,16 @@ impl SoundReceiver {
         while streams.room(StreamId::DesktopSound) > 0
             && let Some(bytes) = streams.receive(StreamId::DesktopSound)
         {
-            let Some(news) = SoundNews::decode(&bytes)? else { continue };
-            let is_wanted = match news {
-                SoundNews::Packet { .. } => {
+            let Some(event) = SoundEvent::decode(&bytes)? else { continue };
+            let is_wanted = match event {
+                SoundEvent::Packet { .. } => {
                     streams.send(StreamId::DesktopSound, Request::Heard.encode());
                     self.packets_in_period = self.packets_in_period.saturating_add(1);
                     self.is_on && self.packets_in_period <= PACKETS_PER_PERIOD
                 }
-                SoundNews::Unavailable { .. } => std::mem::take(&mut self.is_on),
+                SoundEvent::Unavailable { .. } => std::mem::take(&mut self.is_on),
             };
-            outputs.extend(is_wanted.then_some(ViewerOutput::Sound { news }));
+            outputs.extend(is_wanted.then_some(ViewerOutput::Sound { event }));
         }
         Ok(outputs)
     }

@@ -3,7 +3,7 @@ use std::time::Duration;
 
 use skybridge_base::{Failure, Result, StreamId, Streams, Time};
 
-use super::{Request, SoundNews};
+use super::{Request, SoundEvent};
 use crate::HostOutput;
 
 /// How much longer than a round trip a packet may go unacknowledged before others are dropped.
@@ -35,14 +35,14 @@ impl SoundSender {
         Self { is_offered, ..Self::default() }
     }
 
-    pub fn take(&mut self, now: Time, news: SoundNews) {
-        match news {
+    pub fn take(&mut self, now: Time, event: SoundEvent) {
+        match event {
             _ if !self.is_on => return,
-            SoundNews::Packet { .. } if self.is_behind(now) => return,
-            SoundNews::Packet { .. } => self.in_flight.push_back(now),
-            SoundNews::Unavailable { .. } => (self.is_wanted, self.has_failed) = (false, true),
+            SoundEvent::Packet { .. } if self.is_behind(now) => return,
+            SoundEvent::Packet { .. } => self.in_flight.push_back(now),
+            SoundEvent::Unavailable { .. } => (self.is_wanted, self.has_failed) = (false, true),
         }
-        self.outgoing.push(news.encode());
+        self.outgoing.push(event.encode());
     }
 
     /// Only for a viewer who has been let in.
@@ -56,7 +56,7 @@ impl SoundSender {
                 Some(Request::Listen { on: true }) if !self.is_offered => {
                     let reason = "The host does not share its sound.".into();
                     streams
-                        .send(StreamId::DesktopSound, SoundNews::Unavailable { reason }.encode());
+                        .send(StreamId::DesktopSound, SoundEvent::Unavailable { reason }.encode());
                 }
                 Some(Request::Listen { on }) => self.is_wanted = on,
                 Some(Request::Heard) => self.heard(now)?,

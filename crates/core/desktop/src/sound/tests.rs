@@ -31,7 +31,7 @@ struct Ends {
     receiver: SoundReceiver,
     links: [Link; 2],
     switches: Vec<bool>,
-    heard: Vec<SoundNews>,
+    heard: Vec<SoundEvent>,
 }
 
 impl Ends {
@@ -51,15 +51,15 @@ impl Ends {
         }
         viewer.incoming.extend(std::iter::from_fn(|| host.outgoing.pop_front()).take(capacity));
         for output in self.receiver.advance(Time(ms), viewer).unwrap() {
-            if let ViewerOutput::Sound { news } = output {
-                self.heard.push(news);
+            if let ViewerOutput::Sound { event } = output {
+                self.heard.push(event);
             }
         }
     }
 }
 
-fn packet(length: usize) -> SoundNews {
-    SoundNews::Packet { opus: vec![7; length] }
+fn packet(length: usize) -> SoundEvent {
+    SoundEvent::Packet { opus: vec![7; length] }
 }
 
 #[test]
@@ -84,16 +84,16 @@ fn nothing_is_recorded_or_sent_unless_both_ends_want_it() {
         ends.step(0, 0);
         assert!(ends.switches.is_empty() && ends.links[0].outgoing.is_empty());
     }
-    assert!(matches!(refused.heard[..], [SoundNews::Unavailable { .. }]));
+    assert!(matches!(refused.heard[..], [SoundEvent::Unavailable { .. }]));
 }
 
 #[test]
 fn a_failure_stops_the_recorder_and_restarts_are_spaced() {
     let mut ends = Ends::listening(true);
-    ends.sender.take(Time(0), SoundNews::Unavailable { reason: "gone\x1b".into() });
+    ends.sender.take(Time(0), SoundEvent::Unavailable { reason: "gone\x1b".into() });
     ends.step(0, 1);
     assert!(
-        matches!(&ends.heard[..], [SoundNews::Unavailable { reason }] if !reason.contains('\x1b'))
+        matches!(&ends.heard[..], [SoundEvent::Unavailable { reason }] if !reason.contains('\x1b'))
     );
     ends.receiver.listen(true);
     (1..250).for_each(|ms| ends.step(ms, 1));

@@ -2,7 +2,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Arrangement, CursorShape, DisplayLayout, Locks, PaintStep, ScreenPoint, ScreenSize,
-    ScreenStatistics, SoundNews,
+    ScreenStatistics, SoundEvent,
 };
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -109,7 +109,7 @@ pub enum ViewerOutput {
         position: ScreenPoint,
     },
     Sound {
-        news: SoundNews,
+        event: SoundEvent,
     },
 }
 

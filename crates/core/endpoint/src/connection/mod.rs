@@ -84,8 +84,8 @@ impl<W: Wire> Connection<W> {
         let (padding, key_limits) = (config.padding, KeyLimits::default());
         let session_config =
             SessionConfig { side, root, binding, algorithms, padding, key_limits, rng };
-        let Handover { room, patience, link, early_records } = handover;
-        let mut relay = RelayPath::new(room, patience, resume_room);
+        let Handover { room, liveness, link, early_records } = handover;
+        let mut relay = RelayPath::new(room, liveness, resume_room);
         let mut session = Session::new(now, session_config, link.unwrap_or(NO_LINK), Path::Relay)?;
         let mut hello = terms.hello();
         hello.is_page = config.is_page.then_some(true);
@@ -154,7 +154,7 @@ impl<W: Wire> Connection<W> {
     pub fn abort(&mut self, now: Time, failure: Failure) {
         self.lingers = false;
         if self.outcome == Some(Ok(()))
-            && (self.session.is_answering() || self.relay.patience.is_steady(now))
+            && (self.session.is_answering() || self.relay.liveness.is_steady(now))
         {
             // The work is done, and the peer has yet to hear so.
             return self.session.finish(now);
@@ -219,14 +219,14 @@ impl<W: Wire> Connection<W> {
         running
             .chain(relay)
             .chain(self.give_up_at())
-            .chain([self.relay.patience.next_tick()])
+            .chain([self.relay.liveness.next_tick()])
             .chain(witness.filter(|_| self.session.is_open()))
             .chain(self.session.deadline())
             .min()
     }
 
     fn read_clock(&mut self, now: Time, outbox: &mut Outbox<W>) {
-        let has_slept = self.relay.patience.tick(now);
+        let has_slept = self.relay.liveness.tick(now);
         if has_slept {
             self.relay.client.ping_on_waking(now, outbox);
             self.terms.stop_clock();
@@ -310,7 +310,7 @@ impl<W: Wire> Connection<W> {
     }
 
     fn greeted(&mut self, hello: &Hello, outbox: &mut Outbox<W>) {
-        self.relay.patience.set_peer_is_page(hello.is_page == Some(true));
+        self.relay.liveness.set_peer_is_page(hello.is_page == Some(true));
         self.relay.greeted(outbox);
     }
 
@@ -401,7 +401,7 @@ impl<W: Wire> Connection<W> {
             return Ok(());
         }
         let is_answering = self.session.is_answering();
-        let health = self.relay.patience.check(now, self.session.last_heard(), !is_answering)?;
+        let health = self.relay.liveness.check(now, self.session.last_heard(), !is_answering)?;
         health.into_iter().for_each(|event| outbox.event(event));
         if self.is_running() {
             let last_error = self.direct.last_error();
@@ -415,6 +415,6 @@ impl<W: Wire> Connection<W> {
 
     fn give_up_at(&self) -> Option<Time> {
         let is_waiting = self.session.carries_streams() && !self.session.is_answering();
-        is_waiting.then(|| self.relay.patience.give_up_at(self.session.last_heard()))
+        is_waiting.then(|| self.relay.liveness.give_up_at(self.session.last_heard()))
     }
 }

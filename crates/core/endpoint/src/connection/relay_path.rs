@@ -7,9 +7,9 @@ use skybridge_base::{FailureCode, Time};
 use skybridge_session::{LinkId, Path, Session, Wire};
 
 use crate::Input;
+use crate::liveness::{Liveness, Sign};
 use crate::meeting_room::MeetingRoom;
 use crate::outbox::Outbox;
-use crate::patience::{Patience, Sign};
 use crate::relay::{RelayClient, RelayEvent, Retry, Room, Seat};
 
 const LONGEST_RETRY: Duration = Duration::from_secs(4);
@@ -18,7 +18,7 @@ const TOGETHER: Duration = Duration::from_secs(2);
 
 pub struct RelayPath {
     pub client: RelayClient,
-    pub patience: Patience,
+    pub liveness: Liveness,
     resume_room: Room,
     in_resume_room: bool,
     retry: Retry,
@@ -30,12 +30,12 @@ pub struct RelayPath {
 }
 
 impl RelayPath {
-    pub fn new(mut meeting_room: MeetingRoom, patience: Patience, resume_room: Room) -> Self {
+    pub fn new(mut meeting_room: MeetingRoom, liveness: Liveness, resume_room: Room) -> Self {
         meeting_room.client.always_pings = false;
         let idle = meeting_room.client.twin();
         Self {
             client: std::mem::replace(&mut meeting_room.client, idle),
-            patience,
+            liveness,
             resume_room,
             in_resume_room: false,
             retry: Retry::new(LONGEST_RETRY),
@@ -130,7 +130,7 @@ impl RelayPath {
         event: RelayEvent,
         session: &mut Session<W>,
     ) {
-        self.patience.note(now, &event, &self.client);
+        self.liveness.note(now, &event, &self.client);
         match event {
             RelayEvent::Seated { peer_present: false, .. } => {}
             RelayEvent::Seated { peer_present: true, .. } | RelayEvent::PeerJoined => {
@@ -161,7 +161,7 @@ impl RelayPath {
         let Some(room) = &mut self.meeting_room else { return };
         match event {
             Some(RelayEvent::PeerLeft) if room.client.peer.has_quit => {
-                self.patience.note_sign(now, Sign::Quit);
+                self.liveness.note_sign(now, Sign::Quit);
             }
             Some(RelayEvent::Lost(failure)) if failure.code == FailureCode::RelayUnreachable => {
                 room.come_back(now, outbox);
@@ -187,9 +187,9 @@ impl RelayPath {
         let is_recent = |at: Option<Time>| at.is_some_and(|at| now.since(at) <= TOGETHER);
         let peer_runs_relay = self.client.is_embedded
             && matches!(self.resume_room, Room::Named { seat: Seat::B, .. })
-            && !self.patience.peer_is_page();
+            && !self.liveness.peer_is_page();
         if is_recent(self.peer_left_at) && (peer_runs_relay || is_recent(self.tcp_closed_at)) {
-            self.patience.note_sign(now, Sign::Killed);
+            self.liveness.note_sign(now, Sign::Killed);
         }
     }
 }

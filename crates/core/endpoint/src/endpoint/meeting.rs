@@ -5,8 +5,8 @@ use skybridge_handshake::Setup;
 use skybridge_session::Wire;
 
 use super::{Endpoint, Stage};
+use crate::liveness::Liveness;
 use crate::pairing::{Listener, Permit, Route};
-use crate::patience::Patience;
 use crate::rendezvous::Rendezvous;
 use crate::services::misuse;
 use crate::{Meeting, Purpose};
@@ -69,11 +69,11 @@ impl<W: Wire> Endpoint<W> {
 
     fn rendezvous(&mut self, now: Time, meeting: Meeting, setup: Setup) -> Result<Stage<W>> {
         let &purpose = self.config.purposes.first().ok_or_else(|| misuse("no purpose"))?;
-        let patience = Patience::new(now, self.config.is_page);
+        let liveness = Liveness::new(now, self.config.is_page);
         Rendezvous::start(
             now,
             (meeting, purpose),
-            (setup, patience),
+            (setup, liveness),
             &mut self.rng,
             &mut self.outbox,
         )

@@ -112,11 +112,12 @@ impl Turns {
         self.line.iter().filter_map(until).min()
     }
 
-    fn must_wait(&self, index: usize, is_patient: bool) -> bool {
+    fn must_wait(&self, index: usize, waits_for_same_names: bool) -> bool {
         let Transfer { device_id, names, .. } = &self.line[index];
         let mut before = self.line[..index].iter().filter(|it| it.device_id == *device_id);
         !names.is_empty()
-            && before.any(|it| it.stage == Stage::Ending || (is_patient && it.names == *names))
+            && before
+                .any(|it| it.stage == Stage::Ending || (waits_for_same_names && it.names == *names))
     }
 
     fn end_stalled_before(&mut self, index: usize) {

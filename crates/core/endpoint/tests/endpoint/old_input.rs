@@ -27,8 +27,8 @@ fn input_from_an_outage_is_dropped_and_later_input_is_not() {
         }
         type_text(&mut world, "x");
         world.run(5.0);
-        let news = world.devices[JOINER].events.last();
-        assert!(matches!(news, Some(ConnectionEvent::Stalled { .. })), "{outage}");
+        let event = world.devices[JOINER].events.last();
+        assert!(matches!(event, Some(ConnectionEvent::Stalled { .. })), "{outage}");
         world.run(if outage == "host asleep" { 3.0 } else { 15.0 });
         set(&mut world, false);
         world.run(10.0);

@@ -20,7 +20,7 @@ struct Party {
     /// The open sockets, each with its room and the time when it was dialled.
     sockets: Vec<(LinkId, String, Time)>,
     sent: Vec<Vec<u8>>,
-    news: Vec<PairingOutput>,
+    pairing_outputs: Vec<PairingOutput>,
     failure: Option<Failure>,
 }
 
@@ -45,8 +45,8 @@ impl Party {
         let mut endpoint =
             Endpoint::new(serde_json::from_value(config).unwrap(), environment).unwrap();
         endpoint.act_as(&OwnDevice::new(Device::stored(&Identity::new("", Secret::from([2; 32])))));
-        let (sockets, sent, news) = Default::default();
-        let mut party = Self { endpoint, now, sockets, sent, news, failure: None };
+        let (sockets, sent, pairing_outputs) = Default::default();
+        let mut party = Self { endpoint, now, sockets, sent, pairing_outputs, failure: None };
         party.input(Input::Meet { meeting });
         party
     }
@@ -88,7 +88,7 @@ impl Party {
                 Output::Link { command: LinkCommand::SendText { link, .. } } => {
                     self.endpoint.handle(self.now, Input::Text { link, text: "pong".into() });
                 }
-                Output::Pairing { output } => self.news.push(output),
+                Output::Pairing { output } => self.pairing_outputs.push(output),
                 Output::Closed { failure } => self.failure = failure,
                 _ => {}
             }
@@ -125,7 +125,10 @@ fn a_listener_can_be_called_through_midnight_by_a_clock_that_is_off() {
         }
         listener.step();
     }
-    assert_eq!((listener.sockets.len(), &listener.news[..]), (1, &[PairingOutput::Listening][..]));
+    assert_eq!(
+        (listener.sockets.len(), &listener.pairing_outputs[..]),
+        (1, &[PairingOutput::Listening][..])
+    );
     assert!(!listener.is_in(&bell(noon(), "send")) && !listener.is_in(&bell(listener.now, "view")));
 }
 
@@ -144,7 +147,7 @@ fn a_listener_backs_off_and_never_gives_up() {
 
     listener.seat(listener.sockets[0].0, false);
     assert!(matches!(
-        listener.news[..],
+        listener.pairing_outputs[..],
         [PairingOutput::Unreachable { .. }, PairingOutput::Listening]
     ));
 }
@@ -165,12 +168,12 @@ fn a_caller_waits_its_turn_and_its_ring_is_one_call() {
     }
     listener.drain();
     assert!(
-        matches!(&listener.news[..], [PairingOutput::Call { ticket }] if own_room.ends_with(ticket))
+        matches!(&listener.pairing_outputs[..], [PairingOutput::Call { ticket }] if own_room.ends_with(ticket))
     );
 
     listener.endpoint.accept(noon(), link, vec![1; 33]);
     listener.drain();
-    assert_eq!(listener.news.len(), 1, "the relay cannot make up a ring");
+    assert_eq!(listener.pairing_outputs.len(), 1, "the relay cannot make up a ring");
 
     for seed in 2..30 {
         let meeting = Meeting::Call { relay: RELAY.into(), record: record(Side::Joiner) };
@@ -179,7 +182,7 @@ fn a_caller_waits_its_turn_and_its_ring_is_one_call() {
         listener.endpoint.accept(noon(), link, other.sent[0].clone());
     }
     listener.drain();
-    assert_eq!(listener.news.len(), 20);
+    assert_eq!(listener.pairing_outputs.len(), 20);
 }
 
 #[test]

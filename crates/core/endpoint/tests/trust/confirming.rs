@@ -23,7 +23,9 @@ fn has_stored_nothing(network: &mut Network) -> bool {
 #[test]
 fn neither_side_stores_until_the_one_that_is_asked_agrees() {
     let (mut network, [maker, joiner]) = asked();
-    let [PairingOutput::Proposed { record }] = &network.programs[joiner].news[..] else { panic!() };
+    let [PairingOutput::Proposed { record }] = &network.programs[joiner].pairing_outputs[..] else {
+        panic!()
+    };
     let shown_by_maker = network.programs[maker].info().unwrap().fingerprint.clone();
     assert_eq!((record.0.name(), record.0.fingerprint()), ("desk", shown_by_maker));
 

@@ -40,7 +40,7 @@ pub struct Program {
     unwritten: Vec<Event>,
     pub is_dead: bool,
     pub events: Vec<ConnectionEvent>,
-    pub news: Vec<PairingOutput>,
+    pub pairing_outputs: Vec<PairingOutput>,
     pub outcome: Option<Result<()>>,
 }
 
@@ -243,10 +243,19 @@ impl Network {
         let environment = Environment { provider, waker, seed };
         let mut endpoint = Endpoint::new(from_value(config).unwrap(), environment).unwrap();
         endpoint.act_as(&OwnDevice::new(Device::stored(&self.homes[home].identity)));
-        let (jobs, unwritten, is_dead, events, news, outcome) = Default::default();
+        let (jobs, unwritten, is_dead, events, pairing_outputs, outcome) = Default::default();
         let relay = relay.into();
-        let program =
-            Program { home, endpoint, jobs, relay, unwritten, is_dead, events, news, outcome };
+        let program = Program {
+            home,
+            endpoint,
+            jobs,
+            relay,
+            unwritten,
+            is_dead,
+            events,
+            pairing_outputs,
+            outcome,
+        };
         self.programs.push(program);
         self.programs.len() - 1
     }
@@ -344,7 +353,7 @@ impl Network {
             | PairingOutput::Remove { .. } => {
                 self.post(index, Arrival::Write(output));
             }
-            news => self.programs[index].news.push(news),
+            other => self.programs[index].pairing_outputs.push(other),
         }
     }
 

@@ -49,7 +49,7 @@ fn devices_that_have_moved_to_another_relay_meet_there() {
     network.down.push("relay.example");
     network.deliver_from(DESK);
     let listener = &network.programs[0];
-    assert_eq!(listener.news, [PairingOutput::Listening]);
+    assert_eq!(listener.pairing_outputs, [PairingOutput::Listening]);
     assert!(matches!(listener.warnings()[..], [warning] if warning.contains(RELAY)));
 }
 

@@ -45,14 +45,14 @@ pub struct HopConfig {
 #[serde(rename_all = "camelCase")]
 pub struct Refresh {
     /// Absent if nothing has changed.
-    pub news: Option<DirectoryNews>,
+    pub event: Option<DirectoryEvent>,
     pub wait_ms: u32,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 #[serde(tag = "type", rename_all = "camelCase")]
-pub enum DirectoryNews {
+pub enum DirectoryEvent {
     /// `listed` is whether this hop is in the list, as it now describes itself.
     Loaded {
         hops: usize,
@@ -75,7 +75,7 @@ struct Shared {
     listing: Listing,
     descriptor: String,
     subscription: Subscription,
-    last_news: Option<DirectoryNews>,
+    last_event: Option<DirectoryEvent>,
     failed_fetches: u32,
     capacity: Capacity,
 }
@@ -118,7 +118,7 @@ impl Hop {
             keys,
             listing,
             subscription,
-            last_news: None,
+            last_event: None,
             failed_fetches: 0,
             capacity: Capacity::new(max_circuits),
         }))))
@@ -138,17 +138,17 @@ impl Hop {
 
     /// Takes what the source gave, or why it gave nothing. A list that is held outlasts a failure.
     pub fn refresh(&self, now: Time, fetched: Result<&[u8], &str>) -> Refresh {
-        let Shared { provider, subscription, listing, last_news, failed_fetches, .. } =
+        let Shared { provider, subscription, listing, last_event, failed_fetches, .. } =
             &mut *self.0.borrow_mut();
         let (usual_wait_ms, longest_retry_ms) = match subscription.via.source() {
             Source::File { .. } => (5000, 500),
             Source::Socket { .. } => (300_000, 30_000),
         };
-        let (news, wait_ms) = match subscription.update(&**provider, now, fetched) {
+        let (event, wait_ms) = match subscription.update(&**provider, now, fetched) {
             Ok(list) => {
                 *failed_fetches = 0;
                 let (hops, listed) = (list.hops.len(), list.hops.contains(listing));
-                (DirectoryNews::Loaded { hops, expires: list.expires, listed }, usual_wait_ms)
+                (DirectoryEvent::Loaded { hops, expires: list.expires, listed }, usual_wait_ms)
             }
             Err(failure) => {
                 *failed_fetches = failed_fetches.saturating_add(1);
@@ -159,11 +159,11 @@ impl Hop {
                 let cause = failure.message.trim_end_matches('.');
                 let message = format!("{outlook}: {cause}. Still trying.");
                 let wait_ms = failed_fetches.saturating_mul(250).min(longest_retry_ms);
-                (DirectoryNews::Trouble { message }, wait_ms)
+                (DirectoryEvent::Trouble { message }, wait_ms)
             }
         };
-        let is_new = last_news.replace(news.clone()).as_ref() != Some(&news);
-        Refresh { news: is_new.then_some(news), wait_ms }
+        let is_new = last_event.replace(event.clone()).as_ref() != Some(&event);
+        Refresh { event: is_new.then_some(event), wait_ms }
     }
 
     /// `None` if the caller is to be turned away. Its place is free when the passage is dropped.

@@ -2,7 +2,7 @@ use std::time::Duration;
 
 use skybridge_base::FailureCode;
 use skybridge_crypto::{Rng, kdf};
-use skybridge_onion::{DirectoryNews, HopConfig, Seed, Source, Via};
+use skybridge_onion::{DirectoryEvent, HopConfig, Seed, Source, Via};
 use skybridge_testkit::Dice;
 
 use crate::cast::{self, START};
@@ -56,14 +56,14 @@ fn a_hop_takes_a_newer_list_and_keeps_it_against_an_older_or_a_foreign_one() {
     let old = cast::publish(&publisher, START, &hops[1..]).unwrap();
     let new = cast::publish(&publisher, START + HOUR, &hops).unwrap();
     let foreign = cast::publish(&cast::publisher(2), START + 2 * HOUR, &hops).unwrap();
-    let give = |list: &str| hop.refresh(START + 2 * HOUR, Ok(list.as_bytes())).news;
+    let give = |list: &str| hop.refresh(START + 2 * HOUR, Ok(list.as_bytes())).event;
 
-    let loaded = |hops, expires, listed| Some(DirectoryNews::Loaded { hops, expires, listed });
+    let loaded = |hops, expires, listed| Some(DirectoryEvent::Loaded { hops, expires, listed });
     assert_eq!(give(&old.list), loaded(3, old.expires, false));
     assert_eq!(give(&new.list), loaded(4, new.expires, true));
     assert_eq!(give(&new.list), None);
     for (list, fault) in [(&old.list, "is older"), (&foreign.list, "pinned key")] {
-        let Some(DirectoryNews::Trouble { message }) = give(list) else { panic!("it was taken") };
+        let Some(DirectoryEvent::Trouble { message }) = give(list) else { panic!("it was taken") };
         assert!(message.starts_with("Keeping") && message.contains(fault));
     }
 }

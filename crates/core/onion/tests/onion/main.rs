@@ -29,9 +29,9 @@ impl World {
     fn build(&mut self) -> Vec<String> {
         self.dial();
         self.run(20);
-        match &self.news[..] {
+        match &self.outputs[..] {
             [.., (_, TunnelOutput::Built { hops, .. }), (_, TunnelOutput::Opened)] => hops.clone(),
-            news => panic!("{news:?}"),
+            output => panic!("{output:?}"),
         }
     }
 
@@ -39,7 +39,7 @@ impl World {
     fn fail_to_build(&mut self) -> String {
         self.dial();
         self.run(30);
-        assert!(!self.news.iter().any(|(_, news)| matches!(news, TunnelOutput::Opened)));
+        assert!(!self.outputs.iter().any(|(_, output)| matches!(output, TunnelOutput::Opened)));
         self.ending().unwrap()
     }
 
@@ -49,11 +49,11 @@ impl World {
     }
 
     fn heard(&self) -> Vec<Message> {
-        let message = |(_, news): &(_, TunnelOutput)| match news {
+        let message = |(_, output): &(_, TunnelOutput)| match output {
             TunnelOutput::Message { message } => Some(message.clone()),
             _ => None,
         };
-        self.news.iter().filter_map(message).collect()
+        self.outputs.iter().filter_map(message).collect()
     }
 
     fn sent_to_relay(&self) -> Vec<Message> {
@@ -62,7 +62,7 @@ impl World {
     }
 
     fn ending(&self) -> Option<String> {
-        match &self.news.last()?.1 {
+        match &self.outputs.last()?.1 {
             TunnelOutput::Closed { reason } => Some(reason.clone()),
             TunnelOutput::Failed { failure } => Some(format!("{}: {failure}", failure.code)),
             _ => None,

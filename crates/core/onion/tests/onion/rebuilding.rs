@@ -37,7 +37,7 @@ fn a_silent_hop_costs_one_timeout_and_is_then_avoided() {
     for seconds in [6, 0] {
         let started = world.elapsed;
         assert_ne!(party(&world.build()[0]), GUARD);
-        let took = world.news.last().unwrap().0 - started;
+        let took = world.outputs.last().unwrap().0 - started;
         assert!(took.abs_diff(Duration::from_secs(seconds)) < Duration::from_millis(5));
     }
 }

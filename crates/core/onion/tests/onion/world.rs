@@ -55,7 +55,7 @@ pub struct World {
     pub client: Client,
     pub tunnel: Option<Tunnel>,
     /// The tunnel's outputs for its owner, each with its time.
-    pub news: Vec<(Duration, TunnelOutput)>,
+    pub outputs: Vec<(Duration, TunnelOutput)>,
     pub sockets: Vec<Socket>,
     /// From the user to the guard, and on to the relay.
     pub legs: [Leg; 4],
@@ -82,7 +82,7 @@ impl World {
             hops,
             list,
             tunnel: None,
-            news: Vec::new(),
+            outputs: Vec::new(),
             sockets: Vec::new(),
             legs: [Leg::LOCAL; 4],
             dice: Dice::new(0),
@@ -103,7 +103,7 @@ impl World {
     /// Starts a tunnel in place of any earlier one.
     pub fn dial(&mut self) {
         self.hang_up(Owner::Tunnel);
-        self.news.clear();
+        self.outputs.clear();
         self.tunnel = Some(self.client.open(self.now(), ROOM).unwrap());
     }
 
@@ -161,11 +161,11 @@ impl World {
                 }
                 TunnelOutput::Dial { url } => self.connect((Party::User, Owner::Tunnel), url, 0),
                 TunnelOutput::Send { bytes } => self.send(Owner::Tunnel, Message::Binary(bytes)),
-                news => {
-                    if matches!(news, TunnelOutput::Closed { .. } | TunnelOutput::Failed { .. }) {
+                output => {
+                    if matches!(output, TunnelOutput::Closed { .. } | TunnelOutput::Failed { .. }) {
                         self.hang_up(Owner::Tunnel);
                     }
-                    self.news.push((self.elapsed, news));
+                    self.outputs.push((self.elapsed, output));
                 }
             }
         }

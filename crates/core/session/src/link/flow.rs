@@ -100,7 +100,7 @@ impl Flow {
     pub fn wants_probe(&self, company: Company) -> bool {
         let spacing = match company {
             Company::None => self.delivers_in(Duration::from_millis(100)).max(32 * KIB),
-            // The window has no slack for news that comes late.
+            // The window has no slack for an acknowledgement that comes late.
             Company::Interactive => self.delivers_in(Duration::from_millis(4)).max(8 * KIB),
         };
         self.sent - self.probed_to >= spacing.min(self.window(company) / 4)

@@ -111,8 +111,9 @@ impl ReceiveHalf {
     }
 
     fn schedule_ack(&mut self, now: Time) {
-        let news = (self.received - self.reported.received).max(self.limit() - self.reported.limit);
-        let due = if news >= window(self.id) / 8 { now } else { now + ack_delay(self.id) };
+        let unreported =
+            (self.received - self.reported.received).max(self.limit() - self.reported.limit);
+        let due = if unreported >= window(self.id) / 8 { now } else { now + ack_delay(self.id) };
         self.ack_due = Some(self.ack_due.map_or(due, |earlier| earlier.min(due)));
     }
 }

@@ -28,7 +28,7 @@ fn dialling() -> World {
 fn open() -> World {
     let mut world = dialling();
     wait(&mut world, 0);
-    assert!(matches!(world.news[..], [.., (_, TunnelOutput::Opened)]));
+    assert!(matches!(world.outputs[..], [.., (_, TunnelOutput::Opened)]));
     world
 }
 
@@ -45,7 +45,7 @@ fn say(world: &mut World, message: Message) {
 
 /// Fails with the reason that the user has been given, if the tunnel has ended.
 fn as_user_sees(world: &World) -> Result<()> {
-    match world.news.last() {
+    match world.outputs.last() {
         Some((_, TunnelOutput::Closed { reason })) => Err(Failure::violation(reason)),
         _ => Ok(()),
     }

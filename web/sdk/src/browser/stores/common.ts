@@ -1,13 +1,13 @@
 import type { NameRules, Offer, Provenance, WritePiece } from "../../core.ts";
 import { messageOf, SkyBridgeError } from "../../errors.ts";
-import type { News, Prospect } from "../../news.ts";
+import type { CallEvent, Prospect } from "../../events.ts";
 import type { FileStore } from "../../transfer/hosts.ts";
 
 export interface StoreContext {
   offer: Offer;
   provenance: Provenance;
   prospect: Prospect;
-  tell(news: News): void;
+  tell(event: CallEvent): void;
   ended: AbortSignal;
 }
 

@@ -2,7 +2,7 @@
 // array of them a line. A file of the browser's for each would cost milliseconds, and could hold
 // neither every name nor a time.
 
-import { isSize, openFile, writeAll } from "./shelf.ts";
+import { isSize, openFile, writeAll } from "./private-storage.ts";
 
 /** A run of bytes in `data`. */
 export interface Extent {

@@ -3,7 +3,14 @@ import { concat } from "../../transfer/bytes.ts";
 import type { FileStore } from "../../transfer/hosts.ts";
 import { localNameRules, type StoreContext } from "./common.ts";
 import { Pack, type PackEntry } from "./pack.ts";
-import { type Bay, markFinished, openFile, readFile, takeBay, writeAll } from "./shelf.ts";
+import {
+  markFinished,
+  openFile,
+  readFile,
+  type Spool,
+  takeSpool,
+  writeAll,
+} from "./private-storage.ts";
 import { DOWNLOAD_TYPE } from "./sinks.ts";
 
 const READ_BYTES = 1 << 20;
@@ -19,7 +26,7 @@ export class StorageStore implements FileStore {
     times: true,
     modes: true,
   };
-  readonly #bay: Bay;
+  readonly #spool: Spool;
   readonly #pack: Pack;
   readonly #context: StoreContext;
   /** What this offer has made or asked about. An earlier run may have left more. */
@@ -27,17 +34,17 @@ export class StorageStore implements FileStore {
   #staging = "";
 
   static async open(context: StoreContext): Promise<StorageStore> {
-    const bay = await takeBay(context, context.prospect.name);
+    const spool = await takeSpool(context, context.prospect.name);
     try {
-      return new StorageStore(bay, await Pack.open(bay.folder), context);
+      return new StorageStore(spool, await Pack.open(spool.folder), context);
     } catch (thrown) {
-      bay.release();
+      spool.release();
       throw thrown;
     }
   }
 
-  private constructor(bay: Bay, pack: Pack, context: StoreContext) {
-    this.#bay = bay;
+  private constructor(spool: Spool, pack: Pack, context: StoreContext) {
+    this.#spool = spool;
     this.#pack = pack;
     this.#context = context;
   }
@@ -107,7 +114,7 @@ export class StorageStore implements FileStore {
 
   abandon(): void {
     this.#pack.close();
-    this.#bay.release();
+    this.#spool.release();
   }
 
   /** All that is here goes into the download, so another transfer's files cannot stay. */
@@ -126,27 +133,27 @@ export class StorageStore implements FileStore {
     if (first && prospect.isZip) await this.#writeZip(entries);
     this.#pack.close();
     if (first) {
-      const file = await readFile(this.#bay.folder, prospect.isZip ? "export" : "data");
+      const file = await readFile(this.#spool.folder, prospect.isZip ? "export" : "data");
       // If a lone file has a numbered twin, that is the version that has just been verified.
       const slices = (entries.at(-1) ?? first)[1].extents.map(({ at, length }) =>
         file.slice(at, at + length),
       );
       // A blob made of files is no copy: the browser reads them from disk as it downloads.
       const blob = new Blob(prospect.isZip ? [file] : slices, { type: DOWNLOAD_TYPE });
-      await markFinished(this.#bay);
+      await markFinished(this.#spool);
       tell({
         type: "download",
         name: prospect.isZip ? prospect.name : first[0],
         blob,
-        lock: this.#bay.key,
+        lock: this.#spool.key,
       });
     }
-    this.#bay.release();
+    this.#spool.release();
   }
 
   async #writeZip(entries: [string, PackEntry][]): Promise<void> {
     const { Archive } = await import("./archive.ts");
-    const file = await openFile(this.#bay.folder, "export");
+    const file = await openFile(this.#spool.folder, "export");
     const total = entries.reduce((sum, [, { size }]) => sum + size + ENTRY_COST_BYTES, 0);
     let done = 0;
     const pace = pacer(() => {

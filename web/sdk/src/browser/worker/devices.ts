@@ -7,7 +7,7 @@ import { toSkyBridgeError } from "../../errors.ts";
 import type { Platform } from "../../platform.ts";
 import { connectionOptions } from "../../settings.ts";
 import { BrowserStorage } from "../device-storage.ts";
-import type { DeviceList, ListenNews, ListenRequest } from "../messages.ts";
+import type { DeviceList, ListenEvent, ListenRequest } from "../messages.ts";
 import { auditLog } from "./audit.ts";
 
 const storage = new BrowserStorage();
@@ -38,7 +38,7 @@ export async function listenForDevices(
   settings: ListenRequest,
   port: MessagePort,
 ): Promise<void> {
-  const tell = (news: ListenNews) => port.postMessage(news);
+  const tell = (event: ListenEvent) => port.postMessage(event);
   const stop = new AbortController();
   const openCalls = new Map<string, () => void>();
   port.onmessage = ({ data }: MessageEvent<Call | null>) => {

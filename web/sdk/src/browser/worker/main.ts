@@ -23,7 +23,7 @@ import { fetchPart } from "../parts.ts";
 import { provider } from "../provider.ts";
 import { borrowRtc } from "../rtc-bridge.ts";
 import { dialRelay } from "../socket.ts";
-import { discardUnfinished, tidyStorage } from "../stores/shelf.ts";
+import { discardUnfinished, tidyStorage } from "../stores/private-storage.ts";
 import { keepErrorCodes } from "../thrown.ts";
 import { auditReport, exportAudit } from "./audit.ts";
 import { devicesApi, listenForDevices } from "./devices.ts";

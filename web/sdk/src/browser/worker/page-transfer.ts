@@ -1,17 +1,17 @@
-// One transfer, with its questions put to the page and its news told there.
+// One transfer, with its questions put to the page and its events told there.
 
 import type * as core from "../../core.ts";
-import type { News, Prospect } from "../../news.ts";
+import type { CallEvent, Prospect } from "../../events.ts";
 import { pickedSource } from "../../transfer/picked-source.ts";
 import { receive } from "../../transfer/receive.ts";
 import type { Carrier } from "../../transfer/run.ts";
 import { send } from "../../transfer/send.ts";
 import type { Command, Payload } from "../messages.ts";
 import { openStore } from "../stores/index.ts";
-import { assessStorage } from "../stores/shelf.ts";
+import { assessStorage } from "../stores/private-storage.ts";
 
 type CommandOf<Type> = Extract<Command, { type: Type }>;
-type Tell = (news: News, transfer?: Transferable[]) => void;
+type Tell = (event: CallEvent, transfer?: Transferable[]) => void;
 
 export class PageTransfer {
   /** Takes the page's answers. */
@@ -43,14 +43,14 @@ export class PageTransfer {
         : "text" in payload
           ? { config: payload }
           : { source: pickedSource(payload.picked) };
-    const summary = await send(this.#carrier, { ...content, onNews: this.#tell, onReady });
+    const summary = await send(this.#carrier, { ...content, onEvent: this.#tell, onReady });
     this.#tell({ type: "done", summary });
   }
 
   async receive(): Promise<void> {
     let isUsersFolder = false;
     const summary = await receive(this.#carrier, {
-      onNews: this.#tell,
+      onEvent: this.#tell,
       open: async (offer, ended, provenance) => {
         const prospect = await foresee(offer, provenance);
         this.#tell({ type: "offer", offer, prospect });

@@ -5,7 +5,7 @@ import type * as core from "../../core.ts";
 import { parseInvitation } from "../../core.ts";
 import { answerCall, callDevice, type PairingProposal, pair } from "../../devices/index.ts";
 import { SkyBridgeError, toSkyBridgeError } from "../../errors.ts";
-import type { News } from "../../news.ts";
+import type { CallEvent } from "../../events.ts";
 import type { Platform } from "../../platform.ts";
 import { chooseRelay, connectionOptions, type Settings } from "../../settings.ts";
 import { plain } from "../bytes.ts";
@@ -23,7 +23,7 @@ export async function runSession(platform: Platform, request: SessionRequest, po
   } catch (thrown) {
     failure = toSkyBridgeError(thrown).toFailure();
   }
-  port.postMessage({ type: "closed", failure } satisfies News);
+  port.postMessage({ type: "closed", failure } satisfies CallEvent);
 }
 
 async function relayFor(settings: Settings): Promise<string> {
@@ -104,8 +104,8 @@ class WorkerSession {
       this.#tell({ type: "pairingProposed", proposal });
     });
 
-  readonly #tell = (news: News, transfer: Transferable[] = []) => {
-    this.#port.postMessage(news, transfer);
+  readonly #tell = (event: CallEvent, transfer: Transferable[] = []) => {
+    this.#port.postMessage(event, transfer);
   };
 
   async #share(): Promise<void> {

@@ -1,14 +1,14 @@
 // The Worker's half of sharing this browser's screen. The window asks its user and captures.
 
 import type { Connection } from "../../connection.ts";
-import type { News } from "../../news.ts";
+import type { CallEvent } from "../../events.ts";
 import { JobEncoder } from "../../share/encoder.ts";
 import type { Command } from "../messages.ts";
 
 /** Starts the service, and returns what takes the window's commands. */
 export function share(
   connection: Connection,
-  tell: (news: News) => void,
+  tell: (event: CallEvent) => void,
 ): (command: Command) => void {
   const encoder = new JobEncoder();
   const close = () => encoder.close();

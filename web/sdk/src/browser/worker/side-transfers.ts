@@ -3,7 +3,7 @@
 import type { Connection } from "../../connection.ts";
 import type * as core from "../../core.ts";
 import { SkyBridgeError, toSkyBridgeError } from "../../errors.ts";
-import type { News } from "../../news.ts";
+import type { CallEvent } from "../../events.ts";
 import type { Carrier } from "../../transfer/run.ts";
 import type { Command, Errand } from "../messages.ts";
 import { PageTransfer } from "./page-transfer.ts";
@@ -43,7 +43,8 @@ export class SideTransfers {
     const onClosed = () => carrier.end(left);
     this.#connection.closed.then(onClosed, onClosed);
 
-    const tell = (news: News, transfer: Transferable[] = []) => port.postMessage(news, transfer);
+    const tell = (event: CallEvent, transfer: Transferable[] = []) =>
+      port.postMessage(event, transfer);
     const transfer = new PageTransfer(carrier, tell);
     port.onmessage = ({ data }: MessageEvent<Command>) => {
       if (data.type === "abort") carrier.abort(data.failure);

@@ -9,7 +9,7 @@ use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use serde_json::json;
 use skybridge_base::{Failure, FailureCode, Result, text};
-use skybridge_onion::{DirectoryNews, Hop, HopConfig};
+use skybridge_onion::{DirectoryEvent, Hop, HopConfig};
 use tokio::net::TcpListener;
 use tokio::time::{sleep, timeout};
 use tokio_rustls::TlsAcceptor;
@@ -119,15 +119,15 @@ async fn follow_directory(hop: &Hop, route: &RouteOptions, clock: &Clock, report
         let fetched = timeout(FETCH_TIMEOUT, fetch(hop.directory_source(), route.clone())).await;
         let fetched = fetched.unwrap_or_else(|_| Err("no answer in 10 s".into()));
         let refresh = hop.refresh(clock.now(), fetched.as_deref().map_err(String::as_str));
-        match refresh.news {
-            Some(DirectoryNews::Loaded { hops, expires, listed }) => {
+        match refresh.event {
+            Some(DirectoryEvent::Loaded { hops, expires, listed }) => {
                 let fields = json!({ "hops": hops, "expires": expires, "listed": listed });
                 reporter.event("directory", fields);
                 let place =
                     if listed { "this one among them" } else { "but not this one as it is" };
                 reporter.status(&format!("The list has {hops} hops, {place}."));
             }
-            Some(DirectoryNews::Trouble { message }) => reporter.warn(&message),
+            Some(DirectoryEvent::Trouble { message }) => reporter.warn(&message),
             None => {}
         }
         sleep(Duration::from_millis(refresh.wait_ms.into())).await;

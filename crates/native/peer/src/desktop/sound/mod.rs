@@ -7,7 +7,7 @@ use std::sync::{Arc, Weak};
 use std::thread;
 
 use opus::{Application, Bitrate, Channels, Encoder};
-use skybridge_desktop::{HostInput, SoundNews};
+use skybridge_desktop::{HostInput, SoundEvent};
 
 use self::monitor::{CHANNELS, Monitor, RATE};
 
@@ -31,11 +31,11 @@ impl Recorder {
         let life = Arc::new(());
         let owner = Arc::downgrade(&life);
         thread::spawn(move || {
-            let report = |news| report(HostInput::Sound { news });
+            let report = |news| report(HostInput::Sound { event: news });
             if let Err(reason) = record(&owner, report)
                 && owner.strong_count() > 0
             {
-                report(SoundNews::Unavailable { reason });
+                report(SoundEvent::Unavailable { reason });
             }
         });
         Self { _life: life }
@@ -47,7 +47,7 @@ impl Recorder {
     }
 }
 
-fn record(owner: &Weak<()>, report: impl Fn(SoundNews)) -> Result<()> {
+fn record(owner: &Weak<()>, report: impl Fn(SoundEvent)) -> Result<()> {
     let fault = |error| format!("The host cannot encode its sound ({error}).");
     let mut encoder = Encoder::new(RATE, Channels::Stereo, Application::LowDelay).map_err(fault)?;
     encoder.set_bitrate(Bitrate::Bits(BITS_PER_SECOND)).map_err(fault)?;
@@ -60,7 +60,7 @@ fn record(owner: &Weak<()>, report: impl Fn(SoundNews)) -> Result<()> {
             silent_frames = if is_silent { silent_frames.saturating_add(1) } else { 0 };
             if silent_frames <= SILENT_FRAMES_SENT {
                 let opus = encoder.encode_vec(frame, MAX_PACKET).map_err(fault)?;
-                report(SoundNews::Packet { opus });
+                report(SoundEvent::Packet { opus });
             }
         }
         samples.drain(..samples.len() / FRAME * FRAME);

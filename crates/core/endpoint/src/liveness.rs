@@ -32,7 +32,7 @@ pub enum Sign {
     RelayEnded,
 }
 
-pub struct Patience {
+pub struct Liveness {
     own: Duration,
     peer: Duration,
     ticked_at: Time,
@@ -48,7 +48,7 @@ pub struct Patience {
     told: Option<String>,
 }
 
-impl Patience {
+impl Liveness {
     pub fn new(now: Time, is_page: bool) -> Self {
         Self {
             own: if is_page { PAGE } else { PROGRAM },
@@ -105,7 +105,7 @@ impl Patience {
         self.woke_at.is_some()
     }
 
-    /// Whether the last [`Patience::check`] found the connection stalled.
+    /// Whether the last [`Liveness::check`] found the connection stalled.
     pub fn is_waiting(&self) -> bool {
         self.told.is_some()
     }
@@ -175,8 +175,8 @@ impl Patience {
             return Err(Failure { message, ..cause });
         }
         let message = format!("{cause} {plan}");
-        let is_news = self.told.replace(message.clone()).as_ref() != Some(&message);
-        Ok(is_news.then_some(ConnectionEvent::Stalled { message }))
+        let has_changed = self.told.replace(message.clone()).as_ref() != Some(&message);
+        Ok(has_changed.then_some(ConnectionEvent::Stalled { message }))
     }
 
     pub fn give_up_at(&self, last_heard: Time) -> Time {

@@ -1,18 +1,18 @@
-// The browser's private storage, in which each download has a bay: a folder that holds
+// The browser's private storage, in which each download is spooled in a folder that holds
 //
-//   about.json   what it is for; a bay without one is rubbish
+//   about.json   what it is for; a folder without one is rubbish
 //   data, index  what has arrived (see pack.ts)
 //   export       the ZIP, if there is one
 //   finished     present once it has been handed to the browser's downloads
 //
-// Whoever uses a bay holds the Web Lock of its name, which a closed tab gives up by itself.
+// Whoever uses a folder holds the Web Lock of its name, which a closed tab gives up by itself.
 
 import { continuesTransfer, type Offer, type Provenance } from "../../core.ts";
-import type { Prospect } from "../../news.ts";
+import type { Prospect } from "../../events.ts";
 import { tryLock } from "../locks.ts";
 import { MAX_MEMORY_BYTES, type Unfinished } from "../messages.ts";
 
-const SHELF = "skybridge-downloads";
+const DOWNLOADS = "skybridge-downloads";
 /** Version 1 had no provenance. */
 const VERSION = 2;
 const KEEP_UNFINISHED_MS = 7 * 24 * 3600_000;
@@ -36,7 +36,7 @@ interface Arrival {
   provenance: Provenance;
 }
 
-export interface Bay {
+export interface Spool {
   key: string;
   folder: FileSystemDirectoryHandle;
   release(): void;
@@ -50,9 +50,9 @@ export async function tidyStorage(): Promise<Unfinished[]> {
 }
 
 export async function discardUnfinished(key: string): Promise<void> {
-  await exclusively(async (shelf) => {
+  await exclusively(async (downloads) => {
     const release = await tryLock(key);
-    if (release) await remove(shelf, key).finally(release);
+    if (release) await remove(downloads, key).finally(release);
   });
 }
 
@@ -69,11 +69,11 @@ export async function assessStorage(arrival: Arrival, isZip: boolean) {
   return outlook;
 }
 
-/** The bay in which this transfer was interrupted, or else a new one. */
-export async function takeBay(arrival: Arrival, name: string): Promise<Bay> {
+/** The folder in which this transfer was interrupted, or else a new one. */
+export async function takeSpool(arrival: Arrival, name: string): Promise<Spool> {
   const { offer, provenance } = arrival;
   const earlier = await findEarlier(arrival);
-  const bay = await lockBay(earlier?.key);
+  const spool = await lockSpool(earlier?.key);
   const about: About = {
     version: VERSION,
     digest: await digestOf(offer),
@@ -81,14 +81,14 @@ export async function takeBay(arrival: Arrival, name: string): Promise<Bay> {
     totalBytes: offer.bytes,
     provenance: earlier?.provenance ?? provenance,
   };
-  await putFile(bay.folder, "about.json", JSON.stringify(about)).catch((thrown) => {
-    bay.release();
+  await putFile(spool.folder, "about.json", JSON.stringify(about)).catch((thrown) => {
+    spool.release();
     throw thrown;
   });
-  return bay;
+  return spool;
 }
 
-export function markFinished({ folder }: Bay): Promise<void> {
+export function markFinished({ folder }: Spool): Promise<void> {
   return putFile(folder, "finished", "");
 }
 
@@ -119,20 +119,20 @@ async function putFile(folder: FileSystemDirectoryHandle, name: string, text: st
   }
 }
 
-/** A survey locks each bay for a moment, which must not pass for a transfer that is using it. */
-async function exclusively<Result>(use: (shelf: FileSystemDirectoryHandle) => Promise<Result>) {
+/** A survey locks each folder for a moment, which must not pass for a transfer that is using it. */
+async function exclusively<Result>(use: (downloads: FileSystemDirectoryHandle) => Promise<Result>) {
   const root = await navigator.storage.getDirectory();
-  const shelf = await root.getDirectoryHandle(SHELF, { create: true });
-  return await navigator.locks.request(SHELF, () => use(shelf));
+  const downloads = await root.getDirectoryHandle(DOWNLOADS, { create: true });
+  return await navigator.locks.request(DOWNLOADS, () => use(downloads));
 }
 
-function lockBay(wanted?: string): Promise<Bay> {
-  return exclusively(async (shelf) => {
+function lockSpool(wanted?: string): Promise<Spool> {
+  return exclusively(async (downloads) => {
     for (let key = wanted ?? crypto.randomUUID(); ; key = crypto.randomUUID()) {
       const release = await tryLock(key);
       if (!release) continue;
       try {
-        return { key, release, folder: await shelf.getDirectoryHandle(key, { create: true }) };
+        return { key, release, folder: await downloads.getDirectoryHandle(key, { create: true }) };
       } catch (thrown) {
         release();
         throw thrown;
@@ -142,61 +142,61 @@ function lockBay(wanted?: string): Promise<Bay> {
 }
 
 function survey(): Promise<(Unfinished & Pick<About, "digest" | "provenance">)[]> {
-  return exclusively(async (shelf) => {
+  return exclusively(async (downloads) => {
     const keys: string[] = [];
-    for await (const key of shelf.keys()) keys.push(key);
+    for await (const key of downloads.keys()) keys.push(key);
     const found = [];
     for (const key of keys) {
       const release = await tryLock(key);
       if (!release) continue;
-      const bay = await examine(shelf, key).catch(() => undefined);
-      if (!bay || bay.expiresAt < Date.now()) await remove(shelf, key);
-      else if (bay.isResumable) found.push(bay);
+      const spool = await examine(downloads, key).catch(() => undefined);
+      if (!spool || spool.expiresAt < Date.now()) await remove(downloads, key);
+      else if (spool.isResumable) found.push(spool);
       release();
     }
     return found;
   });
 }
 
-async function examine(shelf: FileSystemDirectoryHandle, key: string) {
-  const folder = await shelf.getDirectoryHandle(key);
+async function examine(downloads: FileSystemDirectoryHandle, key: string) {
+  const folder = await downloads.getDirectoryHandle(key);
   const aboutFile = await readFile(folder, "about.json");
   const { version, digest, name, totalBytes, provenance }: About = JSON.parse(
     await aboutFile.text(),
   );
-  const bay = { key, digest, name, totalBytes, provenance, heldBytes: 0, isResumable: false };
-  // A later version's bay is left alone for as long as one of ours would be.
+  const spool = { key, digest, name, totalBytes, provenance, heldBytes: 0, isResumable: false };
+  // A later version's folder is left alone for as long as one of ours would be.
   if (version !== 1 && version !== VERSION)
-    return { ...bay, expiresAt: aboutFile.lastModified + KEEP_UNFINISHED_MS };
+    return { ...spool, expiresAt: aboutFile.lastModified + KEEP_UNFINISHED_MS };
   if (typeof name !== "string" || !isSize(totalBytes ?? 0)) return undefined;
 
   const data = await readFile(folder, "data");
   const finished = await readFile(folder, "finished").catch(() => undefined);
   if (finished) {
     const copyTime = data.size / SLOWEST_COPY_BYTES_PER_MS;
-    return { ...bay, expiresAt: finished.lastModified + KEEP_FINISHED_MS + copyTime };
+    return { ...spool, expiresAt: finished.lastModified + KEEP_FINISHED_MS + copyTime };
   }
   // A stream, which has no total, cannot resume.
   const isUseless = data.size === 0 || totalBytes === undefined;
   const expiresAt = isUseless ? 0 : data.lastModified + KEEP_UNFINISHED_MS;
   const heldBytes = Math.min(data.size, totalBytes ?? data.size);
-  return { ...bay, heldBytes, expiresAt, isResumable: true };
+  return { ...spool, heldBytes, expiresAt, isResumable: true };
 }
 
 /** What cannot be removed now will be met again by the next survey. */
-function remove(shelf: FileSystemDirectoryHandle, key: string): Promise<void> {
-  return shelf.removeEntry(key, { recursive: true }).catch(() => {});
+function remove(downloads: FileSystemDirectoryHandle, key: string): Promise<void> {
+  return downloads.removeEntry(key, { recursive: true }).catch(() => {});
 }
 
 async function findEarlier({ offer, provenance }: Arrival) {
   const digest = await digestOf(offer);
   // A lone file of another size would only wipe what has arrived.
   const mayResize = offer.files > 1 || offer.folders > 0;
-  return (await survey()).find((bay) => {
-    const isSameSize = bay.totalBytes === offer.bytes;
-    if (bay.digest !== digest) return false;
-    if (!bay.provenance) return isSameSize;
-    return (isSameSize || mayResize) && continuesTransfer(provenance, bay.provenance);
+  return (await survey()).find((spool) => {
+    const isSameSize = spool.totalBytes === offer.bytes;
+    if (spool.digest !== digest) return false;
+    if (!spool.provenance) return isSameSize;
+    return (isSameSize || mayResize) && continuesTransfer(provenance, spool.provenance);
   });
 }
 
@@ -208,11 +208,11 @@ async function digestOf({ items }: Offer): Promise<string> {
 
 /** To hinder tracking, a browser may report a quota that it does not have, so room is tried out. */
 async function hasRoomFor(bytes: number): Promise<boolean> {
-  const bay = await lockBay();
+  const spool = await lockSpool();
   try {
-    return canGrow(await openFile(bay.folder, "data"), bytes);
+    return canGrow(await openFile(spool.folder, "data"), bytes);
   } finally {
-    await exclusively((shelf) => remove(shelf, bay.key)).finally(bay.release);
+    await exclusively((downloads) => remove(downloads, spool.key)).finally(spool.release);
   }
 }
 

@@ -3,7 +3,7 @@
 import type * as core from "./core.ts";
 import type { Paired, PairingProposal } from "./devices/index.ts";
 
-export interface CodeNews extends Extract<core.ConnectionEvent, { type: "code" }> {
+export interface CodeEvent extends Extract<core.ConnectionEvent, { type: "code" }> {
   /** If the relay is this process's own: the link for other machines, if it is on a network. */
   nearby?: { link: string | undefined };
 }
@@ -19,9 +19,9 @@ export interface Prospect {
   heldBytes: number;
 }
 
-export type News =
+export type CallEvent =
   | Exclude<core.ConnectionEvent, { type: "code" }>
-  | CodeNews
+  | CodeEvent
   /** What this side is about to send. */
   | { type: "listed"; offer: core.Offer }
   /** The receiver is deciding. */
@@ -43,5 +43,5 @@ export type News =
   | { type: "viewer"; output: core.ViewerOutput }
   | { type: "exchange"; output: core.ExchangeOutput }
   | { type: "host"; output: core.HostOutput }
-  /** The last news. */
+  /** The last event. */
   | { type: "closed"; failure: core.Failure | undefined };
