@@ -2,7 +2,7 @@ use skybridge_base::Time;
 use skybridge_crypto::provider::at_once;
 use skybridge_crypto::{Provider, Scheme};
 use skybridge_fuzz::{Credulous, Tap};
-use skybridge_handshake::pq1024::{Certificate, Credential, Statement};
+use skybridge_handshake::certificate::{Certificate, Credential, Statement};
 use skybridge_testkit::{Actor, Simulation};
 
 use crate::negotiation::{has_succeeded, pair};

@@ -100,13 +100,11 @@ labels! {
     CompassPayload = "handshake-payload",
     CompassSessionRoot = "SkyBridge-KEMDEM-SessionRoot-v1|",
     CompassContext = "SkyBridge-KDF",
-    CompassComposition = "v1-single",
     CompassSalt = "SkyBridge-KDF-Salt-v1|",
     CompassInitiatorKey = "handshake|initiator_to_responder",
     CompassResponderKey = "handshake|responder_to_initiator",
     CompassInitiatorFinished = "SkyBridge-FINISHED|I2R|",
     CompassResponderFinished = "SkyBridge-FINISHED|R2I|",
-    CompassTranscript = "SkyBridge-P2P-Transcript-v1",
 }
 
 #[cfg(test)]

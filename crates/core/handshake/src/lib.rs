@@ -7,6 +7,7 @@
 
 mod call;
 mod catalogue;
+pub mod certificate;
 mod code;
 pub mod compass;
 mod contact;

@@ -3,9 +3,8 @@ use std::task::Waker;
 
 use skybridge_crypto::provider::RustCrypto;
 use skybridge_crypto::{Provider, kdf};
-use skybridge_handshake::compass::KeySchedule;
+use skybridge_handshake::certificate::Credential;
 use skybridge_handshake::padding::Padding;
-use skybridge_handshake::pq1024::Credential;
 use skybridge_handshake::{Code, Device, Identity, Mode, ReplayCache, Setup, Suite, TrustRecord};
 
 use crate::Simulation;
@@ -20,7 +19,6 @@ pub struct Actor {
     pub suite: Option<Suite>,
     pub require_proof: bool,
     pub padding: Padding,
-    pub key_schedule: KeySchedule,
     pub credential: Option<Credential>,
     pub replays: ReplayCache,
     pub code: Code,
@@ -40,7 +38,6 @@ impl Actor {
             suite: None,
             require_proof: false,
             padding: Padding::default(),
-            key_schedule: KeySchedule::default(),
             credential: None,
             replays: ReplayCache::default(),
             code: Code::parse("42-maple-orbit-canvas").unwrap(),
@@ -67,7 +64,6 @@ impl Actor {
         setup.suite = self.suite;
         setup.require_proof = self.require_proof;
         setup.padding = self.padding;
-        setup.key_schedule = self.key_schedule;
         setup.credential = self.credential.clone();
         setup.replays = self.replays.clone();
         setup

@@ -4,7 +4,6 @@ use crate::aead::{NONCE_LEN, Nonce, TAG_LEN};
 
 /// The longest ciphertext that a stranger may make us parse.
 pub const MAX_IN_HANDSHAKE: usize = 64 * 1024;
-pub const MAX_AFTER_AUTHENTICATION: usize = 256 * 1024;
 
 const MAX_ENC: usize = 4096;
 const MAGIC: [u8; 4] = *b"HPKE";

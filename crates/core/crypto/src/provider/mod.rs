@@ -13,7 +13,7 @@ use std::task::{Context, Poll, Waker};
 
 pub use algorithm::{Algorithm, Kem, Scheme};
 pub use layered::{Layered, Limited, unavailable};
-pub use p256_format::{der_signature, raw_signature};
+pub use p256_format::der_signature;
 pub use rust_crypto::{RustCrypto, expand_ml_dsa_seed};
 use skybridge_base::{Failure, FailureCode, Result};
 

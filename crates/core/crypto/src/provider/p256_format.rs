@@ -6,10 +6,6 @@ pub fn der_signature(raw: &[u8]) -> Option<Vec<u8>> {
     Signature::from_slice(raw).ok().map(|signature| signature.to_der().as_bytes().into())
 }
 
-pub fn raw_signature(der: &[u8]) -> Option<Vec<u8>> {
-    Signature::from_der(der).ok().map(|signature| signature.to_vec())
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -20,7 +16,6 @@ mod tests {
         (raw[31], raw[63]) = (1, 0x80);
         let der = [0x30, 7, 2, 1, 1, 2, 2, 0, 0x80];
         assert_eq!(der_signature(&raw).unwrap(), der);
-        assert_eq!(raw_signature(&der).unwrap(), raw);
-        assert_eq!((der_signature(&der), raw_signature(&raw)), (None, None));
+        assert_eq!(der_signature(&der), None);
     }
 }

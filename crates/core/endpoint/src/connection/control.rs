@@ -6,7 +6,6 @@ use serde::de::{DeserializeOwned, IntoDeserializer, value};
 use skybridge_base::{Result, StreamId, Streams, cbor};
 use skybridge_session::Path;
 
-use super::recall::RecallMessage;
 use crate::{Purpose, RtcSignal};
 
 #[derive(Debug, PartialEq, Encode, Decode)]
@@ -70,6 +69,16 @@ pub enum WitnessMessage {
         #[cbor(n(2), with = "minicbor::bytes")]
         signature: Vec<u8>,
     },
+}
+
+#[derive(Debug, PartialEq, Encode, Decode)]
+pub enum RecallMessage {
+    /// The last head that the sender signed of the receiver's log.
+    #[n(0)]
+    Signed(#[n(0)] String),
+    /// Whether the sender's log still has that entry.
+    #[n(1)]
+    Answer(#[n(0)] bool),
 }
 
 /// A kind of message that only a later version knows decodes as `None`.

@@ -1,25 +1,14 @@
 //! A device remembers the last head that it signed of a peer's log, and recalls it at the next
 //! connection. So a log that was emptied or rewritten is noticed, even without its checkpoints.
 
-use minicbor::{Decode, Encode};
 use skybridge_audit::Head;
 use skybridge_base::{Failure, Result, Streams, Time};
 use skybridge_handshake::{EventKind, Subject, TrustRecord};
 
-use super::control::Control;
+use super::control::{Control, RecallMessage};
 use crate::outbox::Outbox;
 use crate::pairing::signed_head;
 use crate::{ConnectionEvent, DeviceEdit, Output, PairingOutput};
-
-#[derive(Debug, PartialEq, Encode, Decode)]
-pub enum RecallMessage {
-    /// The last head that the sender signed of the receiver's log.
-    #[n(0)]
-    Signed(#[n(0)] String),
-    /// Whether the sender's log still has that entry.
-    #[n(1)]
-    Answer(#[n(0)] bool),
-}
 
 pub struct Recall {
     subject: Subject,

@@ -11,8 +11,8 @@ use skybridge_crypto::Rng;
 use skybridge_crypto::provider::{Pending, RustCrypto};
 use skybridge_handshake::{KeyKind, Keyring, PublicKeys, TrustRecord};
 
-use super::control::{Control, WitnessMessage};
-use super::recall::{Recall, RecallMessage};
+use super::control::{Control, RecallMessage, WitnessMessage};
+use super::recall::Recall;
 use crate::Output;
 use crate::outbox::Outbox;
 

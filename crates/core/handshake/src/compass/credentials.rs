@@ -8,7 +8,7 @@ use skybridge_crypto::{Label, Scheme, Secret, SigningKey};
 use skybridge_policy::{Family, KeyKind, Role};
 
 use super::veil::{Fields, Veil};
-use super::{IdentityField, KeySchedule, Party, SessionKeys, Transcript};
+use super::{IdentityField, Party, SessionKeys, Transcript};
 
 /// The parts of the peer's message that authenticate it.
 pub struct Presented<'a> {
@@ -83,10 +83,10 @@ impl Party<'_> {
     /// In `xwing-fs` the pairing's secret enters too, so the keys hold if either it or ML-DSA does.
     pub fn session_keys(self, transcript: &Transcript, shared: &Secret<32>) -> SessionKeys {
         if !self.is_veiled() {
-            return transcript.derive(self.key_schedule, shared);
+            return transcript.derive(shared);
         }
         let mixed = kdf::extract(self.attempt.secret().expose(), &[shared.expose()]);
-        transcript.derive(KeySchedule::Paper, &mixed)
+        transcript.derive(&mixed)
     }
 
     pub fn is_veiled(self) -> bool {

@@ -52,7 +52,7 @@ pub async fn answer(
     let (kem, payload) = (suite.kem(), choices.capabilities.encode());
     if kem == Kem::X25519 {
         let ephemeral = provider.kem_key(kem, &random[..kem.seed_len()]).await?;
-        let sent = envelope(suite.id()).seal_v2(&*ephemeral, their_share, &payload).await?;
+        let sent = envelope(suite.id()).seal(&*ephemeral, their_share, &payload).await?;
         let share = sent.value.enc.clone();
         return Ok(Answered { share, sealed_box: sent.value, shared: sent.secret });
     }
@@ -95,7 +95,7 @@ impl Started {
                 Ok((shared, payload))
             }
             Self::Hpke(key) => {
-                let opened = envelope(*suite).open(Kem::X25519, &*key, sealed_box).await?;
+                let opened = envelope(*suite).open(&*key, sealed_box).await?;
                 Ok((opened.secret, opened.value))
             }
         }

@@ -16,13 +16,12 @@ mod responder;
 mod schedule;
 #[cfg(test)]
 mod tests;
-pub mod tlv;
 mod veil;
 
 pub use fields::{Capabilities, IdentityField, PolicyField, Tier};
 pub(crate) use initiator::AwaitingB;
 pub use message::{Finished, KeyShare, MessageA, MessageB};
-pub use schedule::{KeySchedule, SessionKeys, Transcript};
+pub use schedule::{SessionKeys, Transcript};
 use skybridge_base::{Failure, FailureCode, Result};
 use skybridge_crypto::{Provider, Secret, aead};
 use skybridge_policy::{Attempt, Keyring, Role};
@@ -36,7 +35,6 @@ struct Party<'a> {
     provider: &'a dyn Provider,
     keyring: &'a Keyring,
     attempt: &'a Attempt,
-    key_schedule: KeySchedule,
 }
 
 /// Everything that a side chooses for its message, drawn up front so that vectors can fix it.
@@ -99,8 +97,7 @@ pub(crate) async fn answer(
 
 impl<'a> Party<'a> {
     fn new(context: &'a Context, attempt: &'a Attempt) -> Self {
-        let Context { provider, keyring, key_schedule, .. } = context;
-        Self { provider: &**provider, keyring, attempt, key_schedule: *key_schedule }
+        Self { provider: &*context.provider, keyring: &context.keyring, attempt }
     }
 }
 

@@ -4,16 +4,6 @@ use skybridge_policy::Role;
 
 use super::Finished;
 
-/// Which of the authors' two derivations to use. They share a wire format, so two sides that
-/// choose differently fail at Finished.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum KeySchedule {
-    /// That of the implementation which the paper describes.
-    #[default]
-    Paper,
-    Later,
-}
-
 /// Everything public that the keys depend on (G3).
 #[derive(Clone, Debug)]
 pub struct Transcript {
@@ -34,16 +24,15 @@ pub struct SessionKeys {
 }
 
 impl Transcript {
-    pub fn derive(&self, schedule: KeySchedule, shared: &Secret<32>) -> SessionKeys {
-        let (version, composition): (&[u8], &[u8]) = match schedule {
-            KeySchedule::Paper => (&[], &[]),
-            KeySchedule::Later => (&[1], Label::CompassComposition.as_bytes()),
-        };
+    pub fn derive(&self, shared: &Secret<32>) -> SessionKeys {
+        self.derive_under(&self.suite.to_le_bytes(), shared)
+    }
+
+    /// `header` follows the label. The authors' published vector has a longer one than the paper.
+    pub(super) fn derive_under(&self, header: &[u8], shared: &Secret<32>) -> SessionKeys {
         let context = [
             Label::CompassContext.as_bytes(),
-            version,
-            &self.suite.to_le_bytes(),
-            composition,
+            header,
             &self.hash_a,
             &self.hash_b,
             &self.client_nonce,

@@ -10,9 +10,8 @@ use skybridge_policy::{
     TrustRecord,
 };
 
-use crate::compass::KeySchedule;
+use crate::certificate::Credential;
 use crate::padding::Padding;
-use crate::pq1024::Credential;
 
 /// What a [`super::Negotiation`] needs from its host. Start from [`Setup::new`].
 #[derive(Debug)]
@@ -36,8 +35,6 @@ pub struct Setup {
     /// A listener gives each of its connections a clone of one cache.
     pub replays: ReplayCache,
     pub padding: Padding,
-    /// For the published suites. Nothing on the wire names it, so both sides must choose alike.
-    pub key_schedule: KeySchedule,
     /// Signs `pq1024` in place of the device's own key.
     pub credential: Option<Credential>,
 }
@@ -57,7 +54,6 @@ impl Setup {
             keeps_log: false,
             replays: ReplayCache::default(),
             padding: Padding::default(),
-            key_schedule: KeySchedule::default(),
             credential: None,
         }
     }

@@ -15,8 +15,7 @@ pub use script::Negotiation;
 use skybridge_crypto::{Provider, Rng};
 use skybridge_policy::{Device, Keyring, Policy, ReplayCache};
 
-use crate::compass::KeySchedule;
-use crate::pq1024::Credential;
+use crate::certificate::Credential;
 
 /// How long the peer, or a provider, may take over one message.
 pub const TIMEOUT: Duration = Duration::from_secs(30);
@@ -29,7 +28,6 @@ pub(crate) struct Context {
     pub keyring: Keyring,
     pub policy: Policy,
     pub replays: ReplayCache,
-    pub key_schedule: KeySchedule,
     pub credential: Option<Credential>,
     pub mailbox: Mailbox,
 }

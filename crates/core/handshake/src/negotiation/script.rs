@@ -120,7 +120,6 @@ impl Negotiation {
             provider: setup.provider,
             device: setup.device,
             replays: setup.replays,
-            key_schedule: setup.key_schedule,
             credential: setup.credential,
             mailbox: mailbox.clone(),
             rng,

@@ -5,9 +5,8 @@ use skybridge_crypto::kdf::{self, Hash};
 use skybridge_crypto::{Label, Scheme, equal};
 use skybridge_policy::{Attempt, CertifiedKey, KeyKind, Role};
 
-use super::SIGNATURE_LEN;
-use super::certificate::verify_chain;
 use super::schedule::Transcript;
+use crate::certificate::{SIGNATURE_LEN, verify_chain};
 use crate::negotiation::Context;
 
 /// The forms that an identity takes.

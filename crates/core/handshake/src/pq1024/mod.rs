@@ -7,11 +7,9 @@
 //! server → client   Finished
 //! ```
 
-mod certificate;
 mod identity;
 mod schedule;
 
-pub use certificate::{Certificate, Credential, MAX_CHAIN_LEN, Statement};
 use skybridge_base::{Reader, Result};
 use skybridge_crypto::Kem;
 use skybridge_policy::{Attempt, CertifiedKey};
@@ -22,7 +20,6 @@ use crate::negotiation::{Context, Kind};
 use crate::outcome::{self, Outcome};
 
 const KEM: Kem = Kem::MlKem1024;
-const SIGNATURE_LEN: usize = 3309;
 
 /// The client, after its hello.
 pub(crate) struct AwaitingServerHello {

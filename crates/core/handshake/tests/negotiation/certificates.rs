@@ -7,7 +7,7 @@ use skybridge_base::FailureCode::{IdentityMismatch, SignatureVerificationFailed}
 use skybridge_base::Time;
 use skybridge_crypto::provider::{RustCrypto, at_once};
 use skybridge_crypto::{Provider, Scheme, SigningKey};
-use skybridge_handshake::pq1024::{Certificate, Credential, Statement};
+use skybridge_handshake::certificate::{Certificate, Credential, Statement};
 use skybridge_handshake::{KeyKind, Keyring, Role};
 use skybridge_testkit::{Actor, Run, Simulation};
 

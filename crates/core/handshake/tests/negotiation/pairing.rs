@@ -2,7 +2,6 @@ use std::rc::Rc;
 
 use skybridge_base::{FailureCode, Time};
 use skybridge_crypto::provider::Limited;
-use skybridge_handshake::compass::KeySchedule;
 use skybridge_handshake::{Device, EventKind, Grant, Identity, Mode, Role, Step, Suite};
 use skybridge_policy::{KeyKind, Origin, Severity};
 use skybridge_testkit::{Actor, Run, Simulation, paired};
@@ -215,20 +214,6 @@ fn a_classic_only_device_pairs_without_post_quantum_keys() {
     assert!(!new.record().has_post_quantum_floor());
     new.mode = Mode::Strict;
     assert_eq!(call(&mut new, &mut old).failures(), [FailureCode::SuiteNotSupported; 2]);
-}
-
-#[test]
-fn the_later_key_schedule_works_only_if_both_choose_it() {
-    let (mut alice, mut bob) = paired();
-    alice.key_schedule = KeySchedule::Later;
-    call(&mut alice, &mut bob).sessions();
-    alice.suite = Some(Suite::MLKEM768);
-    assert_eq!(
-        call(&mut alice, &mut bob).failures(),
-        [FailureCode::SignatureVerificationFailed; 2]
-    );
-    bob.key_schedule = KeySchedule::Later;
-    call(&mut alice, &mut bob).sessions();
 }
 
 #[test]

@@ -2,12 +2,9 @@ use proptest::collection::vec;
 use proptest::prelude::{ProptestConfig, Strategy, any};
 use proptest::sample::{Index, select};
 use proptest::{option, prop_compose, proptest};
-use skybridge_crypto::kdf;
 use skybridge_crypto::kem_dem::{Body, SealedBox};
-use skybridge_policy::ProtocolSignature;
 
 use super::*;
-use crate::compass::tlv::TlvTranscript;
 
 /// A value decodes to itself; no prefix or extension of it decodes; and if a changed byte still
 /// decodes, it is to another value, so no value has two encodings.
@@ -135,40 +132,4 @@ fn values_that_compass_forbids_do_not_parse() {
         Capabilities { provider: "other".into(), ..Capabilities::of(Suite::XWING.into()) };
     assert!(Capabilities::decode(&unknown.encode()).is_err());
     assert!(Capabilities::decode(&[0xff; 8]).is_err());
-}
-
-#[test]
-fn the_tlv_transcript_keeps_its_order_and_leaves_out_what_is_unset() {
-    let header =
-        b"\x04\0\0\0\x01\x02\x03\0\0\0\x1bSkyBridge-P2P-Transcript-v1\x01\0\0\0\x04\0\0\0\x01";
-    let bare = [&header[..], b"\x02\0\0\0\x09responder"].concat();
-    assert_eq!(TlvTranscript::default().encode(Role::Responder), bare);
-    assert_eq!(TlvTranscript::default().hash(Role::Responder), kdf::hash(&[&bare]));
-
-    let [local, peer] = [Suite::XWING, Suite::CLASSIC].map(|it| Capabilities::of(it.into()));
-    let policy = PolicyField::of(&ends(Suite::CLASSIC)[0].attempt);
-    let full = TlvTranscript {
-        suite: Some(0x1001),
-        local_capabilities: Some(&local),
-        peer_capabilities: Some(&peer),
-        policy: Some(policy),
-        signature: Some(ProtocolSignature::MlDsa65),
-        initiator_key: Some(b"k"),
-        responder_key: Some(b"K"),
-        initiator_nonce: Some(b"n"),
-        responder_nonce: Some(b"N"),
-        message_a: Some(b"A"),
-        message_b: Some(b"B"),
-    };
-    let expected: [&[u8]; 8] = [
-        header,
-        b"\x02\0\0\0\x09initiator\x10\0\0\0\x02\x10\x01\x11\0\0\0\x4c",
-        &local.encode(),
-        b"\x12\0\0\0\x53",
-        &peer.encode(),
-        b"\x13\0\0\0\x0e\0\x01\x07\0\0\0classic\0\x14\0\0\0\x02\0\x02",
-        b"\x30\0\0\0\x01k\x31\0\0\0\x01K\x32\0\0\0\x01n\x33\0\0\0\x01N",
-        b"\x20\0\0\0\x01A\x21\0\0\0\x01B",
-    ];
-    assert_eq!(full.encode(Role::Initiator), expected.concat());
 }

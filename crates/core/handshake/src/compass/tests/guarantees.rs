@@ -138,10 +138,8 @@ fn g3_each_direction_has_its_own_key_bound_to_the_whole_transcript() {
     ];
     let mut keys = std::collections::HashSet::new();
     for transcript in transcripts {
-        for (schedule, shared) in
-            [(KeySchedule::Paper, 0), (KeySchedule::Paper, 1), (KeySchedule::Later, 0)]
-        {
-            let derived = transcript.derive(schedule, &[shared; 32].into());
+        for shared in 0..3 {
+            let derived = transcript.derive(&[shared; 32].into());
             keys.extend(
                 [&derived.initiator, &derived.responder, &derived.joined()].map(|it| *it.expose()),
             );

@@ -16,7 +16,6 @@ use super::*;
 struct End {
     keyring: Keyring,
     attempt: Attempt,
-    key_schedule: KeySchedule,
 }
 
 /// What an initiator and a responder have once MessageB has been read.
@@ -49,8 +48,7 @@ fn ends_with(suite: Suite, keyrings: [Keyring; 2]) -> [End; 2] {
                 Role::Initiator => gate.first_attempt(Time(0), &mut drop),
                 Role::Responder => gate.admit(suite.id(), Time(0), &mut drop),
             };
-            let (keyring, key_schedule) = (keyrings[at].clone(), KeySchedule::Paper);
-            End { keyring, attempt: attempt.unwrap(), key_schedule }
+            End { keyring: keyrings[at].clone(), attempt: attempt.unwrap() }
         },
     )
 }
@@ -61,8 +59,8 @@ fn signing_key(scheme: Scheme, seed: &Secret<32>) -> Rc<dyn skybridge_crypto::Si
 
 impl End {
     fn party(&self) -> Party<'_> {
-        let Self { keyring, attempt, key_schedule } = self;
-        Party { provider: &RustCrypto, keyring, attempt, key_schedule: *key_schedule }
+        let Self { keyring, attempt } = self;
+        Party { provider: &RustCrypto, keyring, attempt }
     }
 
     fn choices(&self) -> Choices {

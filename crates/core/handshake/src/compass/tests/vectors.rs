@@ -59,7 +59,7 @@ impl Provider for FixedKemSeed {
     }
 }
 
-fn run(case: &Value, key_schedule: KeySchedule) -> Exchanged {
+fn run(case: &Value) -> Exchanged {
     let inputs = &case["inputs"];
     let suite = Suite::from_id(case["suite"].as_u64().unwrap() as u16).unwrap();
     let signature = skybridge_policy::Offer::from(suite).signature();
@@ -70,7 +70,7 @@ fn run(case: &Value, key_schedule: KeySchedule) -> Exchanged {
     let fixed = FixedKemSeed(array(inputs, &["kemSeed"]));
     at_once(keyrings[1].public_keys(&fixed, suite.keys(Role::Responder))).unwrap();
 
-    let ends = ends_with(suite, keyrings).map(|end| End { key_schedule, ..end });
+    let ends = ends_with(suite, keyrings);
     let names =
         [("clientNonce", "initiatorX25519Secret"), ("serverNonce", "responderX25519Secret")];
     let choices = names.map(|(nonce, secret)| Choices {
@@ -85,25 +85,21 @@ fn run(case: &Value, key_schedule: KeySchedule) -> Exchanged {
 }
 
 #[test]
-fn whole_handshakes_match_under_both_key_schedules() {
+fn whole_handshakes_match() {
     let Some(file) = read("compass-handshakes.json") else { return };
     let cases = file["vectors"].as_array().unwrap();
     assert_eq!(cases.len(), 3);
     for case in cases {
-        for (schedule, name) in
-            [(KeySchedule::Paper, "paperRevision"), (KeySchedule::Later, "laterRevision")]
-        {
-            let exchanged = run(case, schedule);
-            assert_eq!(exchanged.message_a, bytes(case, "messageA"));
-            assert_eq!(exchanged.message_b, bytes(case, "messageB"));
-            assert_keys(&exchanged.initiator.keys, &case[name]);
-            assert_keys(&exchanged.responder.keys, &case[name]);
-        }
+        let exchanged = run(case);
+        assert_eq!(exchanged.message_a, bytes(case, "messageA"));
+        assert_eq!(exchanged.message_b, bytes(case, "messageB"));
+        assert_keys(&exchanged.initiator.keys, &case["paperRevision"]);
+        assert_keys(&exchanged.responder.keys, &case["paperRevision"]);
     }
 }
 
 #[test]
-fn the_later_key_schedule_matches_the_authors_own() {
+fn the_key_schedule_matches_the_authors_own() {
     let Some(file) = read("compass-key-schedule.json") else { return };
     let field = |name| array(&file["inputs"], &[name]);
     let transcript = Transcript {
@@ -113,7 +109,8 @@ fn the_later_key_schedule_matches_the_authors_own() {
         client_nonce: field("clientNonce"),
         server_nonce: field("serverNonce"),
     };
-    let keys = transcript.derive(KeySchedule::Later, &field("sharedSecret").into());
+    let header = [&[1][..], &transcript.suite.to_le_bytes(), b"v1-single"].concat();
+    let keys = transcript.derive_under(&header, &field("sharedSecret").into());
     assert_keys(&keys, &file["expected"]);
 }
 

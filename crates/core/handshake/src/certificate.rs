@@ -7,8 +7,7 @@ use skybridge_base::{Failure, FailureCode, Reader, Result, Time};
 use skybridge_crypto::{Label, Provider, Scheme, Secret, SigningKey};
 use skybridge_policy::CertifiedKey;
 
-use super::SIGNATURE_LEN;
-
+pub(crate) const SIGNATURE_LEN: usize = 3309;
 pub const MAX_CHAIN_LEN: usize = 3;
 
 /// What an issuer says of a key.
