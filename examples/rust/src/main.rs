@@ -2,7 +2,8 @@
 //!
 //!     cargo run -p skybridge-example -- http://RELAY CODE MESSAGE
 //!
-//! It speaks plain `ws://` and opens no direct path. `crates/native/peer` is a host that does it all.
+//! It speaks plain `ws://` and opens no direct path. `crates/native/peer` is a platform that does
+//! it all.
 
 use std::error::Error;
 use std::io::{ErrorKind, Write, stdout};

@@ -1,7 +1,7 @@
 use skybridge_base::Result;
 
-/// The flat folder in which a host keeps the log. The host holds its lock while [`crate::Log`]
-/// works on it.
+/// The flat folder in which a platform keeps the log. The platform holds its lock while
+/// [`crate::Log`] works on it.
 pub trait Files {
     fn list(&self) -> Result<Vec<String>>;
 

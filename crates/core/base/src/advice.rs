@@ -1,7 +1,8 @@
 use serde::{Deserialize, Serialize};
 
 /// The control that a [`crate::Failure`] asks the user to change. Its message says what to do in
-/// words that hold anywhere; each host adds where that control is: a flag, or a part of the page.
+/// words that hold anywhere; each platform adds where that control is: a flag, or a part of the
+/// page.
 ///
 /// It never crosses the wire, as the peer's controls are not ours.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

@@ -59,9 +59,9 @@ pub enum Status {
 /// A job that runs over a session, such as sending files. An error ends the session, and the
 /// peer is told its code and message.
 pub trait Service {
-    /// What the host tells the service: a user's answer, the result of a read.
+    /// What the platform tells the service: a user's answer, the result of a read.
     type Input;
-    /// What the service asks of the host or reports to it.
+    /// What the service asks of the platform or reports to it.
     type Output;
 
     /// May be called before there is a session.

@@ -3,9 +3,9 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-/// Milliseconds since the Unix epoch, supplied by the host.
+/// Milliseconds since the Unix epoch, supplied by the platform.
 ///
-/// Hosts read the wall clock once and add a monotonic clock to it, so time never runs backwards
+/// Platforms read the wall clock once and add a monotonic clock to it, so time never runs backwards
 /// within a process.
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,

@@ -1,4 +1,4 @@
-//! Authenticated encryption. Bulk AES-256-GCM records are sealed by the host instead.
+//! Authenticated encryption. Bulk AES-256-GCM records are sealed by the platform instead.
 
 use std::fmt;
 

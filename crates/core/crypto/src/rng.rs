@@ -3,7 +3,7 @@ use rand_chacha::rand_core::{Rng as _, SeedableRng};
 
 use crate::Secret;
 
-/// Stretches a seed from the host into all the randomness that a connection needs.
+/// Stretches a seed from the platform into all the randomness that a connection needs.
 ///
 /// Each draw replaces the key, so a later look at memory does not reveal earlier draws.
 #[derive(Debug)]

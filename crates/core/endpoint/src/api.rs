@@ -1,4 +1,4 @@
-//! What an endpoint and its host say to each other.
+//! What an endpoint and its platform say to each other.
 //!
 //! Fields of type [`Path`] name their TypeScript type, which tsify would take for a file's path.
 
@@ -22,7 +22,7 @@ pub struct EndpointConfig {
     pub name: String,
     /// What this side is ready to do, most wanted first.
     pub purposes: Vec<Purpose>,
-    /// The direct paths that this host can open.
+    /// The direct paths that this platform can open.
     #[cfg_attr(feature = "typescript", tsify(type = "Path[]"))]
     pub direct_paths: Vec<Path>,
     /// Data takes this path or none.
@@ -39,7 +39,7 @@ pub struct EndpointConfig {
     pub suite: Option<String>,
     #[serde(default)]
     pub padding: Padding,
-    /// Whether the host answers [`Output::WantAuditHead`] and [`Output::WantAuditEntry`].
+    /// Whether the platform answers [`Output::WantAuditHead`] and [`Output::WantAuditEntry`].
     #[serde(default)]
     pub keeps_audit_log: bool,
     /// The meeting's relay is only a default, so a paired device is also met where it was paired.
@@ -157,7 +157,8 @@ pub enum RtcSignal {
     },
 }
 
-/// Binary messages and job results have methods of their own, as they are in the host's buffers.
+/// Binary messages and job results have methods of their own, as they are in the platform's
+/// buffers.
 #[derive(Debug, Deserialize)]
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 #[serde(tag = "type", rename_all = "camelCase")]
@@ -260,7 +261,7 @@ pub struct ConnectionInfo {
     pub handshake_bytes: usize,
 }
 
-/// An order about a link, for the host's networking.
+/// An order about a link, for the platform's networking.
 #[derive(Debug, Serialize)]
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 #[serde(tag = "type", rename_all = "camelCase", rename_all_fields = "camelCase")]
@@ -300,7 +301,7 @@ pub enum LinkCommand<W> {
         link: LinkId,
         signal: RtcSignal,
     },
-    /// One binary message. Credit bounds what can be waiting, so the host may always queue it.
+    /// One binary message. Credit bounds what can be waiting, so the platform may always queue it.
     Send {
         link: LinkId,
         bytes: W,

@@ -1,8 +1,8 @@
 //! One connection, from the relay room to its end, as a state machine with no I/O.
 //!
-//! Every host runs the same loop: give the [`Endpoint`] an input, carry out each [`Output`] that
-//! [`Endpoint::poll`] returns, and poll again at [`Endpoint::deadline`] or when the waker is
-//! woken. A host decides nothing, so the browser, Node and the native peer cannot disagree.
+//! Every platform runs the same loop: give the [`Endpoint`] an input, carry out each [`Output`]
+//! that [`Endpoint::poll`] returns, and poll again at [`Endpoint::deadline`] or when the waker is
+//! woken. A platform decides nothing, so the browser, Node and the native peer cannot disagree.
 
 mod api;
 mod code_keeper;

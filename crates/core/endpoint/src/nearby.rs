@@ -1,4 +1,4 @@
-//! The names under which an embedded relay is announced on the local network. Hosts speak the
+//! The names under which an embedded relay is announced on the local network. Platforms speak the
 //! mDNS; docs/networks.md describes the records.
 
 use serde::Serialize;

@@ -4,7 +4,7 @@ use skybridge_session::LinkId;
 
 use crate::{ConnectionEvent, LinkCommand, Output};
 
-/// Outputs that wait for the host, and the links that the host holds.
+/// Outputs that wait for the platform, and the links that the platform holds.
 pub struct Outbox<W> {
     outputs: VecDeque<Output<W>>,
     open_links: Vec<LinkId>,
@@ -37,7 +37,7 @@ impl<W> Outbox<W> {
         self.push(Output::Event { event });
     }
 
-    /// A name for a link that the host may come to hold.
+    /// A name for a link that the platform may come to hold.
     pub fn reserve_link(&mut self) -> LinkId {
         let link = LinkId(self.links_made);
         self.links_made += 1;

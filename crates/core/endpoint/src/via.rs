@@ -31,7 +31,7 @@ pub fn confine(config: &mut EndpointConfig) -> Result<()> {
     }
 }
 
-/// A host asks before it searches the local network, or runs a relay and announces it there.
+/// A platform asks before it searches the local network, or runs a relay and announces it there.
 pub fn check_nearby(via: Option<&str>) -> Result<()> {
     let message = "A circuit needs a relay to lead to, as the local network would see your \
                    address.";

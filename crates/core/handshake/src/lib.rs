@@ -1,7 +1,7 @@
 //! From a code or a stored pairing to the root secret of a session. `docs/protocol.md` gives the
 //! bytes.
 //!
-//! A host drives one [`Negotiation`] for each connection. Inside it, a code leads through first
+//! A platform drives one [`Negotiation`] for each connection. Inside it, a code leads through first
 //! contact to a trust record, the policy turns a record into an attempt, and the attempt's family
 //! runs the handshake.
 

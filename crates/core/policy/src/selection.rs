@@ -10,7 +10,7 @@ use crate::{Mode, Suite};
 /// post-quantum suite. If none can, a strict mode gets the provider that refuses every call, and
 /// the default mode the classic one.
 ///
-/// Each host lists what it has in one fixed order, fastest first.
+/// Each platform lists what it has in one fixed order, fastest first.
 pub fn select_provider(
     available: &[Rc<dyn Provider>],
     forced: Option<&str>,

@@ -75,7 +75,7 @@ impl Policy {
         Suite::all().filter(is_wanted).filter(|suite| suite.runs_on(provider)).collect()
     }
 
-    /// Fails if no peer could be reached with these settings, so that a host can say so early.
+    /// Fails if no peer could be reached with these settings, so that a platform can say so early.
     pub fn check(&self, provider: &dyn Provider) -> Result<()> {
         let strict = self.mode.requires_post_quantum();
         if let Some(suite) = self.suite.filter(|suite| strict && !suite.is_post_quantum()) {

@@ -1,4 +1,4 @@
-//! What a session and its host say to each other.
+//! What a session and its platform say to each other.
 
 use std::collections::VecDeque;
 use std::fmt;
@@ -9,7 +9,7 @@ use skybridge_crypto::Secret;
 
 use crate::MAX_RECORD;
 
-/// The host's own buffer type. Bulk ciphertext stays in it, and so never enters WASM memory.
+/// The platform's own buffer type. Bulk ciphertext stays in it, and so never enters WASM memory.
 pub trait Wire {
     fn from_vec(bytes: Vec<u8>) -> Self;
     fn into_vec(self) -> Vec<u8>;
@@ -30,7 +30,7 @@ impl Wire for Vec<u8> {
     }
 }
 
-/// Names a link between the core and its host. The peer never sees it.
+/// Names a link between the core and its platform. The peer never sees it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 pub struct LinkId(pub u32);
@@ -73,7 +73,7 @@ pub enum Direction {
     Inbound,
 }
 
-/// AES-256-GCM work for the host: no associated data, the tag after the ciphertext. Jobs may
+/// AES-256-GCM work for the platform: no associated data, the tag after the ciphertext. Jobs may
 /// finish in any order, but each uses the key that was current when it was issued.
 #[derive(Serialize)]
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
@@ -168,7 +168,7 @@ pub enum Event<W> {
     Closed,
 }
 
-/// Events that wait for the host.
+/// Events that wait for the platform.
 pub(crate) struct Outbox<W> {
     events: VecDeque<Event<W>>,
     jobs_issued: u32,

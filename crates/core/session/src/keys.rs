@@ -169,7 +169,7 @@ impl Cipher {
         }
     }
 
-    /// Hosts have only AES-256-GCM.
+    /// Platforms have only AES-256-GCM.
     pub fn runs_on_host(&self) -> bool {
         self.algorithm == aead::Cipher::Aes256Gcm
     }
@@ -189,7 +189,7 @@ impl Cipher {
         nonce
     }
 
-    /// The key of the nonce just spent, if the host has not been given it yet.
+    /// The key of the nonce just spent, if the platform has not been given it yet.
     pub fn key_for_host(&mut self) -> Option<Secret<32>> {
         (!std::mem::replace(&mut self.host_has_key, true)).then(|| self.key.clone())
     }

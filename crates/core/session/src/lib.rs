@@ -4,8 +4,8 @@
 //! is altered, replayed or reordered fails its tag. *Streams* sit above the links, and whatever a
 //! lost link swallowed is sent again on another.
 //!
-//! Large records are sealed and opened by the host, whose AES is far faster than WASM's. The
-//! session spends the nonce before it issues a job and releases the results in order, so a host
+//! Large records are sealed and opened by the platform, whose AES is far faster than WASM's. The
+//! session spends the nonce before it issues a job and releases the results in order, so a platform
 //! cannot reuse a nonce or reorder a link by mistake.
 
 mod closing;

@@ -4,7 +4,7 @@ use skybridge_crypto::aead::Key;
 
 use crate::{Direction, Job, JobResult, LinkId};
 
-/// Runs jobs on RustCrypto's AES, for a host that has nothing faster.
+/// Runs jobs on RustCrypto's AES, for a platform that has nothing faster.
 #[derive(Debug, Default)]
 pub struct SoftwareJobs {
     keys: HashMap<(LinkId, Direction), Key>,

@@ -1,10 +1,10 @@
-//! What a host says about files, on either side.
+//! What a platform says about files, on either side.
 
 use serde::{Deserialize, Serialize};
 
 use crate::limits::is_date;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 #[serde(rename_all = "camelCase")]
 pub enum FileKind {
@@ -50,7 +50,7 @@ pub(crate) fn is_same_time(one: i64, other: i64) -> bool {
 }
 
 /// The answer to a request to read several ranges.
-#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 #[serde(rename_all = "camelCase")]
 pub struct ReadResult {
@@ -62,7 +62,7 @@ pub struct ReadResult {
     pub parts: Vec<ReadPart>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 #[serde(rename_all = "camelCase")]
 pub struct ReadPart {

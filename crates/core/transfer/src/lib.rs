@@ -1,5 +1,5 @@
 //! The rules of file transfer, with no I/O. A [`Sender`] and a [`Receiver`] talk over a session's
-//! streams and ask their hosts for a few plain file operations. `docs/protocol-transfer.md`
+//! streams and ask their platforms for a few plain file operations. `docs/protocol-transfer.md`
 //! describes what they say to each other.
 
 mod compress;
@@ -32,7 +32,7 @@ pub use send::api::*;
 
 use skybridge_base::{Failure, FailureCode};
 
-/// The host gave an input that nothing asked for, which is a bug in the host.
+/// The platform gave an input that nothing asked for, which is a bug in the platform.
 fn unexpected(what: &str) -> Failure {
     Failure::new(FailureCode::Internal, format!("The file transfer did not expect {what}."))
 }

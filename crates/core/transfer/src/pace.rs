@@ -7,12 +7,13 @@ use skybridge_base::Time;
 use crate::TransferProgress;
 use crate::reads::BLOCK_BYTES;
 
-/// Lateness that may be made up for, since a host's timers are not exact.
+/// Lateness that may be made up for, since a platform's timers are not exact.
 const BURST_MICROS: u64 = 50_000;
 const BLOCKS_PER_SECOND: u64 = 20;
 
 const REPORT_INTERVAL: Duration = Duration::from_millis(100);
-/// On a slow link a block takes longer than the interval, so reports go on this long without progress.
+/// On a slow link a block takes longer than the interval, so reports go on this long without
+/// progress.
 const REPORT_WHILE_QUIET: Duration = Duration::from_secs(3);
 
 #[derive(Debug, Default)]

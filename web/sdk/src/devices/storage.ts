@@ -1,4 +1,4 @@
-// Where a host keeps its identity and pairings. The bytes are the core's; a host never reads them.
+// Where a platform keeps its identity and pairings. The bytes are the core's; a platform never reads them.
 
 export interface Stored {
   /** Where it is, such as a file's path, for an error message. Safe to print. */
@@ -7,7 +7,7 @@ export interface Stored {
 }
 
 export interface StoredIdentity extends Stored {
-  /** A P-256 key that cannot leave this device, where the host has such keys. */
+  /** A P-256 key that cannot leave this device, where the platform has such keys. */
   proof?: {
     publicKey: Uint8Array;
     sign(message: Uint8Array<ArrayBuffer>): Promise<ArrayBuffer>;

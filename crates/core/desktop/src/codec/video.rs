@@ -1,5 +1,5 @@
 //! What goes into a VP8 encoder, and what must be true of its output. The codec itself is the
-//! host's: libvpx, or WebCodecs.
+//! platform's: libvpx, or WebCodecs.
 
 use std::fmt;
 

@@ -14,7 +14,7 @@ pub struct Recall {
     subject: Subject,
     peer_name: String,
     peers_log: PeersLog,
-    /// Signed on this connection, and not yet given to the host to remember.
+    /// Signed on this connection, and not yet given to the platform to remember.
     signed: Option<Head>,
     own_log: OwnLog,
 }

@@ -23,7 +23,7 @@ pub struct WebRtc {
     attempts: u32,
     failures: u32,
     state: State,
-    /// What the host said of the last failure.
+    /// What the platform said of the last failure.
     pub last_error: Option<String>,
 }
 

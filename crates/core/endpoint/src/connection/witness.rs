@@ -35,7 +35,7 @@ pub struct Witness {
     keeps_log: bool,
     pub recall: Recall,
     consent: Consent,
-    /// Heads that the host has yet to give, each with whether it is the last.
+    /// Heads that the platform has yet to give, each with whether it is the last.
     asked: VecDeque<bool>,
     unsigned: Vec<Head>,
     signing: VecDeque<Pending<'static, (Head, Time, Vec<u8>)>>,

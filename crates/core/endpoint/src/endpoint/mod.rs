@@ -19,17 +19,17 @@ use crate::{
     Purpose, StoredRecord, via,
 };
 
-/// What an endpoint needs from its host and cannot be told in plain data.
+/// What an endpoint needs from its platform and cannot be told in plain data.
 #[derive(Debug)]
 pub struct Environment {
     pub provider: Rc<dyn Provider>,
-    /// Woken when an asynchronous provider has a result, so that the host polls again.
+    /// Woken when an asynchronous provider has a result, so that the platform polls again.
     pub waker: Waker,
     /// Fresh from the system's generator. All of the connection's randomness comes from it.
     pub seed: Secret<32>,
 }
 
-/// `W` is the host's own type for a binary message.
+/// `W` is the platform's own type for a binary message.
 pub struct Endpoint<W> {
     config: EndpointConfig,
     rng: Rng,

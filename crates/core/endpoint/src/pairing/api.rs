@@ -6,7 +6,7 @@ use zeroize::Zeroizing;
 use super::DeviceEdit;
 
 /// This device's stored identity. Clones share the derived keys and the memory of replays, so a
-/// host makes one and gives it to all of its connections.
+/// platform makes one and gives it to all of its connections.
 #[derive(Clone, Debug)]
 pub struct OwnDevice {
     pub(crate) device: Device,
@@ -50,12 +50,12 @@ impl<'de> Deserialize<'de> for StoredRecord {
 #[serde(tag = "type", rename_all = "camelCase")]
 pub enum PairingInput {
     /// Answers [`PairingOutput::Proposed`], with the stored record of the same identity if there is
-    /// one. A host whose user declines aborts instead.
+    /// one. A platform whose user declines aborts instead.
     Confirm {
         #[serde(default)]
         earlier: Option<StoredRecord>,
     },
-    /// Answers [`PairingOutput::Add`]. A host that cannot store the record aborts instead.
+    /// Answers [`PairingOutput::Add`]. A platform that cannot store the record aborts instead.
     Added,
     /// The peer's record, as it is stored now. None means that the device has been revoked.
     Changed {
@@ -64,7 +64,8 @@ pub enum PairingInput {
     },
 }
 
-/// A host writes what `Add`, `Edit` and `Remove` ask for in the order given, even after a failure.
+/// A platform writes what `Add`, `Edit` and `Remove` ask for in the order given, even after a
+/// failure.
 #[derive(Debug, PartialEq, Eq, Serialize)]
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 #[serde(tag = "type", rename_all = "camelCase")]
@@ -77,7 +78,8 @@ pub enum PairingOutput {
     Edit { edit: DeviceEdit },
     /// Store the peer's record [`TrustRecord::without`] this pairing, or remove it if none is left.
     Remove { fingerprint: String },
-    /// What the caller holds now, if the connection rests on its grants. It is held to them already.
+    /// What the caller holds now, if the connection rests on its grants. It is held to them
+    /// already.
     Grants { grants: Vec<Grant> },
     /// The device can now call.
     Listening,

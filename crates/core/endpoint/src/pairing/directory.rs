@@ -1,4 +1,4 @@
-//! The rules of the list of paired devices, for every host that stores one.
+//! The rules of the list of paired devices, for every platform that stores one.
 
 use serde::{Deserialize, Serialize};
 use skybridge_audit::Head;

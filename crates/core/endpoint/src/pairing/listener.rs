@@ -18,9 +18,9 @@ const FIRST_RETRY: Duration = Duration::from_millis(250);
 const LONGEST_RETRY: Duration = Duration::from_secs(15);
 /// A seat held for this long ends the back-off.
 const STEADY: Duration = Duration::from_secs(10);
-/// A host leaves further calls from one device unanswered.
+/// A platform leaves further calls from one device unanswered.
 pub const MAX_CALLS_AT_ONCE: usize = 16;
-/// Each call costs the host a socket.
+/// Each call costs the platform a socket.
 const MAX_CALLS_A_SECOND: u32 = 20;
 const MAX_REMEMBERED_CALLS: usize = 65_536;
 
@@ -31,7 +31,7 @@ pub struct Listener {
     /// One for each route, or two around midnight.
     posts: Vec<Post>,
     rooms_change: Time,
-    /// What the host was last told.
+    /// What the platform was last told.
     is_reachable: Option<bool>,
     /// A second, and the calls that came in it.
     calls: (u64, u32),

@@ -13,7 +13,7 @@ pub struct Route {
     pub relay: RelayAddress,
     pub record: TrustRecord,
     /// Ends the ticket of a call that came this way. It is empty for the stored pairing at the
-    /// relay that the host gave.
+    /// relay that the platform gave.
     suffix: String,
 }
 
@@ -43,7 +43,7 @@ impl Route {
         Self { suffix: suffix_for(&relay, &record), relay, record }
     }
 
-    /// What a listener gives its host, to come back as [`crate::Meeting::Answer`].
+    /// What a listener gives its platform, to come back as [`crate::Meeting::Answer`].
     pub(super) fn ticket(&self, room: Ticket) -> String {
         room.to_hex() + &self.suffix
     }

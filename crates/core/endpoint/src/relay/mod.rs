@@ -342,7 +342,7 @@ impl RelayClient {
     }
 
     fn closed<W>(&mut self, reason: &str, outbox: &mut Outbox<W>) -> Option<RelayEvent> {
-        // A host may quote the socket's address, whose query holds secrets.
+        // A platform may quote the socket's address, whose query holds secrets.
         let reason = reason.split('?').next().unwrap_or_default();
         let (relay, reason) = (self.address.base(), text::excerpt(reason, 200));
         let message = if self.socket.as_ref()?.seated {

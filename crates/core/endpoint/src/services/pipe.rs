@@ -1,5 +1,5 @@
-//! A stream of bytes each way. The host gives bytes only when it is asked and gets them only when
-//! it asks, so the session's credit reaches from one program to the other.
+//! A stream of bytes each way. The platform gives bytes only when it is asked and gets them only
+//! when it asks, so the session's credit reaches from one program to the other.
 
 use std::collections::VecDeque;
 
@@ -10,7 +10,7 @@ use super::misuse;
 
 /// The bytes, and then an empty message for their end.
 const DATA: StreamId = StreamId::TransferData;
-/// One empty message, which says that the host has taken everything up to that end.
+/// One empty message, which says that the platform has taken everything up to that end.
 const RECEIPT: StreamId = StreamId::TransferControl;
 const MESSAGE_LEN: usize = 64 * 1024;
 
@@ -30,7 +30,7 @@ pub enum PipeInput {
     },
     /// Answers `Writable` for the last time. The other direction stays open.
     End,
-    /// Answers `Data`, once the host is ready for more.
+    /// Answers `Data`, once the platform is ready for more.
     Taken,
 }
 
@@ -49,7 +49,7 @@ pub enum PipeOutput {
     Ended,
 }
 
-/// It finishes when each host has taken all that the other wrote.
+/// It finishes when each platform has taken all that the other wrote.
 #[derive(Default)]
 pub struct Pipe {
     writing: Writing,

@@ -40,7 +40,7 @@ pub async fn join(context: &mut Context, code: &Code) -> Result<Established> {
     call.proceed(opening).await
 }
 
-pub async fn host(context: &mut Context, code: &Code) -> Result<Established> {
+pub async fn await_joiner(context: &mut Context, code: &Code) -> Result<Established> {
     let mailbox = context.mailbox.clone();
     let hello = mailbox.receive(Kind::Hello).await?;
     let answer =

@@ -13,7 +13,7 @@ use skybridge_policy::{
 use crate::certificate::Credential;
 use crate::padding::Padding;
 
-/// What a [`super::Negotiation`] needs from its host. Start from [`Setup::new`].
+/// What a [`super::Negotiation`] needs from its platform. Start from [`Setup::new`].
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Setup {
@@ -30,7 +30,7 @@ pub struct Setup {
     pub cooldown: Duration,
     /// Refuse a peer for which no proof key is pinned. One that is pinned must always be proved.
     pub require_proof: bool,
-    /// Whether the host answers [`super::Negotiation::asks_for_log`].
+    /// Whether the platform answers [`super::Negotiation::asks_for_log`].
     pub keeps_log: bool,
     /// A listener gives each of its connections a clone of one cache.
     pub replays: ReplayCache,

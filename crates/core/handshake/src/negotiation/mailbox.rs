@@ -15,7 +15,7 @@ use crate::padding::{self, Padding};
 /// How many frames may overtake the one that is awaited.
 const MAX_EARLY: u8 = 2;
 
-/// Stands between a negotiation's script and its host. The script sees the peer's frames once
+/// Stands between a negotiation's script and its platform. The script sees the peer's frames once
 /// each and in order, whatever the network did.
 #[derive(Clone)]
 pub struct Mailbox(Rc<RefCell<State>>);
@@ -38,7 +38,7 @@ struct State {
     steps: VecDeque<Step>,
 }
 
-/// What is known of the host's audit log.
+/// What is known of the platform's audit log.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Log {
     NotKept,
@@ -90,7 +90,7 @@ impl Mailbox {
         state.steps.push_back(Step::Event(event));
     }
 
-    /// Waits until the host has stored any downgrade that was reported (G8).
+    /// Waits until the platform has stored any downgrade that was reported (G8).
     pub async fn downgrade_recorded(&self) -> Result<()> {
         let message = "This connection would fall back to classic cryptography, which is allowed \
                        only once the audit log has recorded it, and the log cannot be written. \
@@ -114,7 +114,7 @@ impl Mailbox {
     }
 }
 
-/// The host's side.
+/// The platform's side.
 impl Mailbox {
     pub(super) fn new(subject: Subject, setup: &Setup, fill: Rng, now: Time) -> Self {
         Self(Rc::new(RefCell::new(State {
@@ -229,7 +229,7 @@ impl State {
         }
     }
 
-    /// Needs no waker: the host polls after each delivery.
+    /// Needs no waker: the platform polls after each delivery.
     fn take(&mut self) -> Poll<(u8, Vec<u8>)> {
         let next = self.arrived.remove(&self.taken);
         self.is_awaited = next.is_none();

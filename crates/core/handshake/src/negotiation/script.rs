@@ -30,7 +30,7 @@ impl Negotiation {
         let code = code.clone();
         Self::start(setup, now, async move |context| match side {
             Side::Joiner => contact::join(context, &code).await,
-            Side::Maker => contact::host(context, &code).await,
+            Side::Maker => contact::await_joiner(context, &code).await,
         })
     }
 
@@ -86,7 +86,7 @@ impl Negotiation {
         self.script.as_ref().map(|_| self.mailbox.deadline())
     }
 
-    /// For a host that has reason to wait longer than [`TIMEOUT`].
+    /// For a platform that has reason to wait longer than [`TIMEOUT`].
     pub fn restart_timeout(&mut self, now: Time) {
         self.mailbox.restart_timeout(now);
     }

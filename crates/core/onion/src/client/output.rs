@@ -4,7 +4,7 @@ use skybridge_base::Failure;
 use crate::directory::Source;
 use crate::stream::Message;
 
-/// What a tunnel asks of its host, or tells it.
+/// What a tunnel asks of its platform, or tells it.
 #[derive(Debug, Serialize)]
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 #[serde(tag = "type", rename_all = "camelCase", rename_all_fields = "camelCase")]

@@ -21,7 +21,7 @@ enum Place {
     File(String),
 }
 
-/// How a host gets a list. It reads at most [`Source::MAX_LEN`] bytes.
+/// How a platform gets a list. It reads at most [`Source::MAX_LEN`] bytes.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 #[serde(tag = "type", rename_all = "camelCase")]

@@ -1,4 +1,4 @@
-//! What a passage asks of its host, and how much of that has yet to leave.
+//! What a passage asks of its platform, and how much of that has yet to leave.
 
 use std::collections::VecDeque;
 

@@ -23,8 +23,8 @@ const IDLE_TIMEOUT: Duration = Duration::from_secs(120);
 
 /// An exit holds credit back while this much waits for the relay.
 const RELAY_BACKLOG: usize = 512 << 10;
-/// What may wait for one socket. Ends that keep to their credit never reach it, even if the host
-/// reports a whole window as written only when the last of it has left.
+/// What may wait for one socket. Ends that keep to their credit never reach it, even if the
+/// platform reports a whole window as written only when the last of it has left.
 const MAX_UNWRITTEN: usize = 2 * WINDOW as usize * CELL_LEN + 2 * RELAY_BACKLOG;
 
 #[derive(Debug)]

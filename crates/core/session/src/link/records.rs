@@ -1,4 +1,4 @@
-//! Seals and opens the records of one link, here or through the host.
+//! Seals and opens the records of one link, here or through the platform.
 
 use skybridge_base::{Failure, FailureCode, Result};
 
@@ -8,9 +8,9 @@ use crate::frame::Frame;
 use crate::keys::{Cipher, Roots};
 use crate::{Direction, Event, Job, JobResult, LinkId, MAX_RECORD, Padding, TAG_LEN, Wire};
 
-/// Shorter records cost less to handle here than to hand to the host.
+/// Shorter records cost less to handle here than to hand to the platform.
 const HOST_THRESHOLD: usize = 1024;
-/// Records that may wait for the host. A peer that keeps to its credit stays far below.
+/// Records that may wait for the platform. A peer that keeps to its credit stays far below.
 const MAX_UNOPENED: usize = 16 * 1024;
 
 pub struct Records<W> {

@@ -196,7 +196,7 @@ fn rekeying_under_load_neither_stalls_nor_loses() {
         for (at, received) in received.iter_mut().enumerate() {
             pair.send(at, message(index, 3000));
             received.extend(pair.received(at));
-            // The link's 20 ms and the hosts' jobs: rekeying adds no delay of its own.
+            // The link's 20 ms and the platforms' jobs: rekeying adds no delay of its own.
             assert!(received.len() + 23 >= index, "stalled at {index}");
         }
         pair.run(1);

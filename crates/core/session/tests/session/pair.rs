@@ -1,4 +1,4 @@
-//! Two sessions on a virtual clock, whose hosts finish jobs out of order.
+//! Two sessions on a virtual clock, whose platforms finish jobs out of order.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::time::Duration;

@@ -1,4 +1,4 @@
-//! What a host that receives files says and is asked.
+//! What a platform that receives files says and is asked.
 
 use serde::{Deserialize, Serialize};
 
@@ -84,7 +84,7 @@ pub enum ReceiverInput {
 pub enum ReceiverOutput {
     Offer {
         offer: Offer,
-        /// For a host that keeps each transfer in a place of its own.
+        /// For a platform that keeps each transfer in a place of its own.
         provenance: Provenance,
     },
     /// Follows the notices about names that the store cannot hold.

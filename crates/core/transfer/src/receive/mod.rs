@@ -52,7 +52,7 @@ enum TextStage {
     Accepted,
     /// The sender has been told.
     Answered,
-    /// The sender has ended, and the host has the text.
+    /// The sender has ended, and the platform has the text.
     Shown,
     Delivered,
 }

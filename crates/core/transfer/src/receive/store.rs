@@ -1,8 +1,8 @@
 //! The few things that a receiver asks of the place where files are saved.
 //!
 //! Paths are relative to that place, with `/` between names, and have been checked. `Inspect`,
-//! `Read`, `Write` and `Space` are carried out in the order given. There is one `Apply` at a time, and it
-//! may run alongside them. A host that cannot write or apply aborts the connection.
+//! `Read`, `Write` and `Space` are carried out in the order given. There is one `Apply` at a time,
+//! and it may run alongside them. A platform that cannot write or apply aborts the connection.
 
 use serde::{Deserialize, Serialize};
 
@@ -32,7 +32,7 @@ pub enum NameRules {
     /// Names that differ only in case or Unicode composition are one name.
     Apple,
     /// As `Apple`, without the characters and device names that Windows reserves. The choice for
-    /// a host that cannot tell.
+    /// a platform that cannot tell.
     Windows,
 }
 
@@ -49,7 +49,7 @@ pub struct StoreTraits {
 }
 
 /// In bytes, as the file system reports them.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 #[serde(rename_all = "camelCase")]
 pub struct StoreSpace {
@@ -57,7 +57,7 @@ pub struct StoreSpace {
     pub total: u64,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 #[serde(tag = "type", rename_all = "camelCase", rename_all_fields = "camelCase")]
 pub enum StoreRequest {
@@ -83,7 +83,7 @@ pub enum StoreRequest {
     },
 }
 
-#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 #[serde(tag = "type", rename_all = "camelCase", rename_all_fields = "camelCase")]
 pub enum StoreReply {
@@ -104,7 +104,7 @@ pub enum StoreReply {
 }
 
 /// A `Claim`, `MakeFolder` or `Rename` that its name stood in the way of. Later steps go ahead.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 #[serde(rename_all = "camelCase")]
 pub struct UndoneStep {
@@ -113,7 +113,7 @@ pub struct UndoneStep {
     pub cause: NameObstacle,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 #[serde(rename_all = "camelCase")]
 pub enum NameObstacle {
@@ -123,7 +123,7 @@ pub enum NameObstacle {
     Refused,
 }
 
-#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 #[serde(rename_all = "camelCase")]
 pub struct StoredEntry {
@@ -137,7 +137,7 @@ pub struct StoredEntry {
     pub born: Option<f64>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 #[serde(rename_all = "camelCase")]
 pub struct StoreRange {
@@ -146,7 +146,7 @@ pub struct StoreRange {
     pub length: u32,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 #[serde(rename_all = "camelCase")]
 pub struct WritePiece {
@@ -165,7 +165,7 @@ pub struct WritePiece {
     pub mode: Option<u32>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 #[serde(tag = "type", rename_all = "camelCase", rename_all_fields = "camelCase")]
 pub enum StoreStep {
@@ -175,7 +175,7 @@ pub enum StoreStep {
         path: String,
         /// Makes it, and it is `Taken` if it exists. If not set, it is `Taken` unless it exists.
         fresh: bool,
-        /// Nothing in it can resume, so the host removes it if the transfer fails.
+        /// Nothing in it can resume, so the platform removes it if the transfer fails.
         disposable: bool,
     },
     /// Its parent exists. It is `Taken` if anything has the name.

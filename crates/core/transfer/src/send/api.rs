@@ -1,4 +1,4 @@
-//! What a host that sends files says and is asked.
+//! What a platform that sends files says and is asked.
 
 use serde::{Deserialize, Serialize};
 
@@ -10,7 +10,7 @@ use crate::{
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 #[serde(default, rename_all = "camelCase")]
 pub struct SenderConfig {
-    /// Sends this instead of files. The host is then asked for nothing.
+    /// Sends this instead of files. The platform is then asked for nothing.
     pub text: Option<String>,
     /// Patterns in the syntax of `.gitignore`, relative to each folder that is sent.
     pub exclude: Vec<String>,
@@ -56,7 +56,7 @@ pub enum LinkPolicy {
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 #[serde(rename_all = "camelCase")]
 pub struct SourceEntry {
-    /// The host's own number for it, by which it is later listed or read.
+    /// The platform's own number for it, by which it is later listed or read.
     pub id: u32,
     pub name: String,
     /// The name's bytes, only if they are not UTF-8.

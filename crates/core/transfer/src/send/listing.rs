@@ -56,7 +56,7 @@ pub struct Listing {
     /// What has passed the filter, and for each of those its place, if it has one.
     kept: Vec<SourceEntry>,
     places: Vec<Option<Place>>,
-    /// The path that the host has been asked for.
+    /// The path that the platform has been asked for.
     fetching: Vec<u8>,
     waiting: VecDeque<Folder>,
     identities: BTreeMap<u32, String>,

@@ -145,7 +145,7 @@ impl Upload {
         Ok(())
     }
 
-    /// The host's buffer becomes the payload. Bytes move within it only to close a gap.
+    /// The platform's buffer becomes the payload. Bytes move within it only to close a gap.
     fn make_block(
         &mut self,
         parts: &[Part],

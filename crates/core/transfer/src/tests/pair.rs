@@ -1,4 +1,4 @@
-//! A sender and a receiver, their hosts, and the streams between them.
+//! A sender and a receiver, their platforms, and the streams between them.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::time::Duration;

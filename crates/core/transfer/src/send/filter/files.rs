@@ -1,5 +1,5 @@
 //! Files outside what is sent. Code that needs one that has not been fetched yet halts, and is run
-//! again from its start once the host has answered.
+//! again from its start once the platform has answered.
 
 use std::collections::BTreeMap;
 
@@ -31,7 +31,7 @@ impl Files {
         self.0.insert(path, file);
     }
 
-    /// Whatever the host answered, an error too.
+    /// Whatever the platform answered, an error too.
     pub fn answer(&self, path: &[u8]) -> Result<&Fetched, Halt> {
         if !is_absolute(path) {
             return Err(unexpected("a relative path").into());

@@ -18,7 +18,7 @@ const TOO_LONG: &str = "it is longer than its listed size, so send it through a 
 
 #[derive(Debug, Default)]
 pub struct Lengths {
-    /// By the host's number for the file.
+    /// By the platform's number for the file.
     snapshots: BTreeMap<u32, Vec<u8>>,
     snapshot_bytes: u32,
     /// While listing: the files to check, by their position in the folder, and how.
@@ -92,7 +92,7 @@ impl Lengths {
         Ok(())
     }
 
-    /// What to ask the host for. Its answer goes through [`Self::correct`].
+    /// What to ask the platform for. Its answer goes through [`Self::correct`].
     pub fn request(&mut self, parts: &[Part], origins: &[Origin]) -> Vec<SourceRange> {
         let mut meant = Vec::with_capacity(parts.len());
         let ask = |part: &Part| {
