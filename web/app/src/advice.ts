@@ -1,4 +1,4 @@
-import type { Advice, Failure } from "../../sdk/src/core.ts";
+import type { Advice, Failure } from "../../sdk/page.ts";
 
 const SUITE = "The suite is chosen in Settings.";
 

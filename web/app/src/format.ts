@@ -1,5 +1,4 @@
-import { count, formatBytes } from "../../sdk/src/amounts.ts";
-import type { Offer, TransferProgress } from "../../sdk/src/core.ts";
+import { count, formatBytes, type Offer, type TransferProgress } from "../../sdk/page.ts";
 
 export function formatDuration(seconds: number): string {
   if (seconds < 60) return `${Math.ceil(seconds)} s`;

@@ -1,5 +1,5 @@
 import { render } from "preact";
-import { adviseWith } from "../../sdk/src/errors.ts";
+import { adviseWith } from "../../sdk/page.ts";
 import { forPage } from "./advice.ts";
 import { App } from "./app.tsx";
 import { outlastDeployments } from "./state/deployment.ts";

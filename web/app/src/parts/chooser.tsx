@@ -1,4 +1,4 @@
-import { pickedFromInput } from "../../../sdk/src/browser/picking.ts";
+import { pickedFromInput } from "../../../sdk/page.ts";
 import { dropBox } from "../state/aim.ts";
 import type { SendBox } from "../state/send-box.ts";
 import { Composer } from "./composer.tsx";

@@ -1,5 +1,5 @@
 import { useEffect, useId, useRef, useState } from "preact/hooks";
-import { messageOf } from "../../../sdk/src/errors.ts";
+import { messageOf } from "../../../sdk/page.ts";
 import { core } from "../state/core.ts";
 import { draftOf, setDraft } from "../state/drafts.ts";
 import type { Session } from "../state/session.ts";

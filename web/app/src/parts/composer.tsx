@@ -1,6 +1,5 @@
 import { useEffect, useRef, useState } from "preact/hooks";
-import type { Payload } from "../../../sdk/src/browser/messages.ts";
-import { messageOf } from "../../../sdk/src/errors.ts";
+import { messageOf, type Payload } from "../../../sdk/page.ts";
 import { core } from "../state/core.ts";
 import { isTextField } from "../state/drafts.ts";
 import type { SendBox } from "../state/send-box.ts";

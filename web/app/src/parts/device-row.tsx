@@ -1,7 +1,6 @@
 import type { ComponentChildren } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
-import type { DeviceEdit, PairedDevice } from "../../../sdk/src/core.ts";
-import { messageOf } from "../../../sdk/src/errors.ts";
+import { type DeviceEdit, messageOf, type PairedDevice } from "../../../sdk/page.ts";
 import { useAim } from "../state/aim.ts";
 import { core } from "../state/core.ts";
 import { draftOf, setDraft } from "../state/drafts.ts";

@@ -1,6 +1,5 @@
 import { useEffect, useState } from "preact/hooks";
-import { count, formatBytes } from "../../../sdk/src/amounts.ts";
-import type { Picked } from "../../../sdk/src/transfer/picked-source.ts";
+import { count, formatBytes, type Picked } from "../../../sdk/page.ts";
 import { Icon } from "./icon.tsx";
 
 const MAX_ITEMS_SHOWN = 1000;

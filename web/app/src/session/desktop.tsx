@@ -1,6 +1,5 @@
 import { useLayoutEffect, useRef } from "preact/hooks";
-import type { ConnectionInfo } from "../../../sdk/src/core.ts";
-import type { InputState } from "../../../sdk/src/desktop/index.ts";
+import type { ConnectionInfo, InputState } from "../../../sdk/page.ts";
 import iconUrl from "../icon.svg";
 import { isDragging } from "../state/intake.ts";
 import type { Session } from "../state/session.ts";

@@ -1,6 +1,5 @@
 import { useLayoutEffect } from "preact/hooks";
-import { pickedFromInput } from "../../../sdk/src/browser/picking.ts";
-import type { InputCapture } from "../../../sdk/src/desktop/index.ts";
+import { type InputCapture, pickedFromInput } from "../../../sdk/page.ts";
 import type { Exchange } from "../state/exchange.ts";
 import type { Session } from "../state/session.ts";
 import { canUpload, fetchOffered, upload } from "../state/side-transfers.ts";

@@ -1,4 +1,4 @@
-import type { ConnectionInfo } from "../../../sdk/src/core.ts";
+import type { ConnectionInfo } from "../../../sdk/page.ts";
 import { Icon } from "../parts/icon.tsx";
 
 export const PATH_NAMES: Record<string, string> = { relay: "Relay", webrtc: "Direct (WebRTC)" };

@@ -1,5 +1,5 @@
 import { useLayoutEffect, useState } from "preact/hooks";
-import type { InputCapture, InputState, ModifierName } from "../../../sdk/src/desktop/index.ts";
+import type { InputCapture, InputState, ModifierName } from "../../../sdk/page.ts";
 import { Menu, MenuItem, ToolButton } from "./toolbar.tsx";
 
 type Chord = [label: string, key: string, ...modifiers: ModifierName[]];

@@ -1,4 +1,4 @@
-import type { Purpose } from "../../../sdk/src/core.ts";
+import type { Purpose } from "../../../sdk/page.ts";
 import { CopyButton } from "../parts/copy-button.tsx";
 import { QrCode } from "../parts/qr-code.tsx";
 

@@ -1,9 +1,12 @@
 import { useEffect, useState } from "preact/hooks";
-import { formatBytes } from "../../../sdk/src/amounts.ts";
-import * as destinations from "../../../sdk/src/browser/destinations.ts";
-import { type Destination, MAX_MEMORY_BYTES } from "../../../sdk/src/browser/messages.ts";
-import type { Offer } from "../../../sdk/src/core.ts";
-import type { Prospect } from "../../../sdk/src/events.ts";
+import {
+  type Destination,
+  destinations,
+  formatBytes,
+  MAX_MEMORY_BYTES,
+  type Offer,
+  type Prospect,
+} from "../../../sdk/page.ts";
 import { Icon } from "../parts/icon.tsx";
 import type { Session } from "../state/session.ts";
 

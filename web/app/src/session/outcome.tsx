@@ -1,5 +1,4 @@
-import { count, formatBytes } from "../../../sdk/src/amounts.ts";
-import type { NoticeKind, TransferSummary } from "../../../sdk/src/core.ts";
+import { count, formatBytes, type NoticeKind, type TransferSummary } from "../../../sdk/page.ts";
 import { CopyButton } from "../parts/copy-button.tsx";
 import type { SessionState } from "../state/session-state.ts";
 import { PairedOutcome } from "./paired.tsx";

@@ -1,4 +1,4 @@
-import type { Paired } from "../../../sdk/src/devices/index.ts";
+import type { Paired } from "../../../sdk/page.ts";
 
 export function Comparison({ fingerprint }: { fingerprint: string }) {
   return (

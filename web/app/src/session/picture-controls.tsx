@@ -1,6 +1,5 @@
 import { useSignal } from "@preact/signals";
-import type { ConnectionInfo, DisplayLayout } from "../../../sdk/src/core.ts";
-import type { DesktopView } from "../../../sdk/src/desktop/index.ts";
+import type { ConnectionInfo, DesktopView, DisplayLayout } from "../../../sdk/page.ts";
 import type { Screen } from "../state/screen.ts";
 import { StatisticsOverlay } from "./statistics.tsx";
 import { Menu, MenuItem, ToolButton } from "./toolbar.tsx";

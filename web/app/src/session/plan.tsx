@@ -1,5 +1,5 @@
 import { useState } from "preact/hooks";
-import type { ConflictChoice, ReceivePlan } from "../../../sdk/src/core.ts";
+import type { ConflictChoice, ReceivePlan } from "../../../sdk/page.ts";
 import type { Session } from "../state/session.ts";
 
 const CHOICES: Record<ConflictChoice, string> = {

@@ -1,6 +1,5 @@
 import { useEffect, useRef, useState } from "preact/hooks";
-import { formatBytes } from "../../../sdk/src/amounts.ts";
-import type { TransferProgress } from "../../../sdk/src/core.ts";
+import { formatBytes, type TransferProgress } from "../../../sdk/page.ts";
 import { formatDuration, percentDone } from "../format.ts";
 import { Gauge } from "../parts/bridge.tsx";
 

@@ -1,9 +1,12 @@
 import { useSignal } from "@preact/signals";
 import { createPortal } from "preact";
 import { useEffect } from "preact/hooks";
-import { formatBytes } from "../../../sdk/src/amounts.ts";
-import type { ConnectionInfo, ScreenStatistics } from "../../../sdk/src/core.ts";
-import type { DesktopView } from "../../../sdk/src/desktop/index.ts";
+import {
+  type ConnectionInfo,
+  type DesktopView,
+  formatBytes,
+  type ScreenStatistics,
+} from "../../../sdk/page.ts";
 import { PATH_NAMES } from "./facts.tsx";
 
 const INTERVAL_MS = 1000;

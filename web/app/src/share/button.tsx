@@ -1,5 +1,5 @@
 import { useSignal } from "@preact/signals";
-import { messageOf } from "../../../sdk/src/errors.ts";
+import { messageOf } from "../../../sdk/page.ts";
 
 /** All of screen sharing that the page loads before it is used. */
 export function ShareButton() {

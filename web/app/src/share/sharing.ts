@@ -1,10 +1,13 @@
 // Shares this browser's screen with one viewer, who may only watch.
 
 import { signal } from "@preact/signals";
-import type { HostInput } from "../../../sdk/src/core.ts";
-import { SkyBridgeError } from "../../../sdk/src/errors.ts";
-import type { CallEvent } from "../../../sdk/src/events.ts";
-import { type NextFrame, readFrames } from "../../../sdk/src/share/frames.ts";
+import {
+  type CallEvent,
+  type HostInput,
+  type NextFrame,
+  readFrames,
+  SkyBridgeError,
+} from "../../../sdk/page.ts";
 import type { Session } from "../state/session.ts";
 
 export class Sharing {

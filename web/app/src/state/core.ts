@@ -1,6 +1,5 @@
 import { signal } from "@preact/signals";
-import { type Core, sharedCore } from "../../../sdk/src/browser/client.ts";
-import { messageOf } from "../../../sdk/src/errors.ts";
+import { type Core, messageOf, sharedCore } from "../../../sdk/page.ts";
 
 /** Why this browser cannot run SkyBridge, if it cannot. */
 export const coreFailure = signal<string>();

@@ -1,6 +1,7 @@
 // A new deployment removes the files of the old one, so an open page must not need them later.
 
 import { computed, effect } from "@preact/signals";
+import { loadDesktop, loadDownloads } from "../../../sdk/page.ts";
 import { core, coreFailure } from "./core.ts";
 import { hasSomethingToLose } from "./guards.ts";
 import { sessions } from "./sessions.ts";
@@ -32,8 +33,8 @@ async function preload(): Promise<void> {
   await Promise.all([
     import("uqr"),
     import("../share/card.tsx"),
-    import("../../../sdk/src/desktop/index.ts"),
-    import("../../../sdk/src/browser/streamed-download.ts"),
+    loadDesktop(),
+    loadDownloads(),
     worker.preload(),
   ]);
 }

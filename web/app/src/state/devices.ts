@@ -2,8 +2,12 @@
 
 import { computed, effect, signal, untracked } from "@preact/signals";
 import { transfer } from "comlink";
-import { announceChange, watchChanges } from "../../../sdk/src/browser/device-storage.ts";
-import type { DeviceList, ListenEvent } from "../../../sdk/src/browser/messages.ts";
+import {
+  announceChange,
+  type DeviceList,
+  type ListenEvent,
+  watchChanges,
+} from "../../../sdk/page.ts";
 import { core } from "./core.ts";
 import { answer } from "./sessions.ts";
 import { sessionSettings } from "./settings.ts";

@@ -1,7 +1,11 @@
 import { signal } from "@preact/signals";
-import type { Command } from "../../../sdk/src/browser/messages.ts";
-import type { Allowance, ExchangeOutput } from "../../../sdk/src/core.ts";
-import { type ClipboardState, SharedClipboard } from "../../../sdk/src/desktop/clipboard.ts";
+import {
+  type Allowance,
+  type ClipboardState,
+  type Command,
+  type ExchangeOutput,
+  SharedClipboard,
+} from "../../../sdk/page.ts";
 
 const PROBLEM_SHOWN_MS = 8000;
 

@@ -1,7 +1,7 @@
 // What can start a session from anywhere on the page: a link, a drop, a paste.
 
 import { signal } from "@preact/signals";
-import { pickedFromTransfer } from "../../../sdk/src/browser/picking.ts";
+import { pickedFromTransfer } from "../../../sdk/page.ts";
 import { boxAround, boxForDrop, boxForPaste, dropBox } from "./aim.ts";
 import { core } from "./core.ts";
 import { isTextField } from "./drafts.ts";

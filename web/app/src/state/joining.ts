@@ -1,7 +1,6 @@
 // Sessions that begin with another side's code or link.
 
-import type { SessionRequest } from "../../../sdk/src/browser/messages.ts";
-import type { FailureCode, Purpose } from "../../../sdk/src/core.ts";
+import type { FailureCode, Purpose, SessionRequest } from "../../../sdk/page.ts";
 import { core } from "./core.ts";
 import { switchTo } from "./navigation.ts";
 import { Session } from "./session.ts";

@@ -1,7 +1,7 @@
 // Opens a paired device's desktop, and calls it again for as long as the network keeps it away.
 
 import { effect } from "@preact/signals";
-import type { Failure } from "../../../sdk/src/core.ts";
+import type { Failure } from "../../../sdk/page.ts";
 import type { Session } from "./session.ts";
 import { add, sessions, start } from "./sessions.ts";
 

@@ -1,11 +1,12 @@
 import { signal } from "@preact/signals";
-import type { ViewerInput } from "../../../sdk/src/core.ts";
-import type {
-  DesktopElement,
-  DesktopView,
-  DesktopViewState,
-} from "../../../sdk/src/desktop/index.ts";
-import type { CallEvent } from "../../../sdk/src/events.ts";
+import {
+  type CallEvent,
+  type DesktopElement,
+  type DesktopView,
+  type DesktopViewState,
+  loadDesktop,
+  type ViewerInput,
+} from "../../../sdk/page.ts";
 import { Sound } from "./sound.ts";
 
 /** A remote desktop's view, which is fetched on demand and misses nothing meanwhile. */
@@ -43,7 +44,7 @@ export class Screen {
   }
 
   async #load(): Promise<void> {
-    const { DesktopElement, define } = await import("../../../sdk/src/desktop/index.ts");
+    const { DesktopElement, define } = await loadDesktop();
     const onChange = (state: Readonly<DesktopViewState>) => {
       this.state.value = state;
     };

@@ -2,9 +2,7 @@
 // into it whether or not it is on screen.
 
 import { signal } from "@preact/signals";
-import type { Payload } from "../../../sdk/src/browser/messages.ts";
-import type { MaybePromise } from "../../../sdk/src/transfer/hosts.ts";
-import type { Picked } from "../../../sdk/src/transfer/picked-source.ts";
+import type { MaybePromise, Payload, Picked } from "../../../sdk/page.ts";
 import { draftedFields, draftOf, setDraft } from "./drafts.ts";
 import type { Session } from "./session.ts";
 import { sendByCode, sendInReply, sendTo } from "./sessions.ts";

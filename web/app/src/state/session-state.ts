@@ -1,8 +1,19 @@
 // What the page shows about one session, and how events change it.
 
-import type * as core from "../../../sdk/src/core.ts";
-import type { Paired, PairingProposal } from "../../../sdk/src/devices/index.ts";
-import type { CallEvent, Prospect } from "../../../sdk/src/events.ts";
+import type {
+  CallEvent,
+  ConnectionInfo,
+  Failure,
+  Offer,
+  Paired,
+  PairingProposal,
+  Prospect,
+  Purpose,
+  ReceivePlan,
+  TransferNotice,
+  TransferProgress,
+  TransferSummary,
+} from "../../../sdk/page.ts";
 import { forPage } from "../advice.ts";
 
 export type Stage =
@@ -30,31 +41,31 @@ export type Question = { type: "relay"; relay: string } | ({ type: "pairing" } &
 export interface SessionState {
   stage: Stage;
   /** Unknown, to the side that enters a code, until the peer says. */
-  purpose?: core.Purpose;
+  purpose?: Purpose;
   /** Whether the files go to the host of a desktop. */
   isUpload?: boolean;
   invitation?: { code: string; link: string };
   question?: Question;
-  info?: core.ConnectionInfo;
+  info?: ConnectionInfo;
   stalled?: string;
   warnings: string[];
   /** The text that this user typed and sent. */
   sentText?: string;
-  offer?: core.Offer;
+  offer?: Offer;
   prospect?: Prospect;
-  plan?: core.ReceivePlan;
-  progress?: core.TransferProgress;
+  plan?: ReceivePlan;
+  progress?: TransferProgress;
   packedPercent?: number;
   /** The first of the notices, and how many there were. */
-  notices: core.TransferNotice[];
+  notices: TransferNotice[];
   noticeCount: number;
   /** The file or folder that the user picked to save into. */
   savedIn?: string;
   download?: { name: string; url: string };
   message?: { text: string; printable: string };
-  summary?: core.TransferSummary;
+  summary?: TransferSummary;
   paired?: Paired;
-  failure?: core.Failure;
+  failure?: Failure;
 }
 
 const MAX_NOTICES_SHOWN = 200;
@@ -123,6 +134,6 @@ export function changeFor(event: CallEvent, state: SessionState): Partial<Sessio
   }
 }
 
-function worded(failure: core.Failure | undefined, state: SessionState): core.Failure | undefined {
+function worded(failure: Failure | undefined, state: SessionState): Failure | undefined {
   return failure && forPage(failure, state.isUpload);
 }

@@ -1,13 +1,23 @@
 import { signal } from "@preact/signals";
 import type { VNode } from "preact";
-import { type Handover, openSession } from "../../../sdk/src/browser/client.ts";
-import { asDownload, findRoute, startDownload } from "../../../sdk/src/browser/destinations.ts";
-import { holdLock } from "../../../sdk/src/browser/locks.ts";
-import type * as messages from "../../../sdk/src/browser/messages.ts";
-import type { Acceptance, Offer, Purpose } from "../../../sdk/src/core.ts";
-import { SkyBridgeError, toSkyBridgeError } from "../../../sdk/src/errors.ts";
-import type { CallEvent, Prospect } from "../../../sdk/src/events.ts";
-import type { MaybePromise } from "../../../sdk/src/transfer/hosts.ts";
+import {
+  type Acceptance,
+  type CallEvent,
+  type Command,
+  type Destination,
+  destinations,
+  type Handover,
+  holdLock,
+  type MaybePromise,
+  type Offer,
+  openSession,
+  type Payload,
+  type Prospect,
+  type Purpose,
+  type SessionRequest,
+  SkyBridgeError,
+  toSkyBridgeError,
+} from "../../../sdk/page.ts";
 import { Exchange } from "./exchange.ts";
 import { Screen } from "./screen.ts";
 import { changeFor, hasEnded, type SessionState } from "./session-state.ts";
@@ -43,16 +53,13 @@ export class Session {
   /** Gives the way to do the same again after this outcome, if there is one. */
   retry: (outcome: SessionState) => (() => void) | undefined = () => undefined;
   beforeSaving: () => Promise<unknown> = async () => {};
-  readonly command: (command: messages.Command) => void;
+  readonly command: (command: Command) => void;
   #onClosed = () => {};
   #onRelayAnswer: ((isAllowed: boolean) => void) | undefined;
   #isDisposed = false;
   #downloadLock: ReturnType<typeof holdLock> | undefined;
 
-  constructor(
-    purpose: Purpose | undefined,
-    request: MaybePromise<messages.SessionRequest | Handover>,
-  ) {
+  constructor(purpose: Purpose | undefined, request: MaybePromise<SessionRequest | Handover>) {
     this.#change({ purpose });
     this.closed = new Promise((resolve) => {
       this.#onClosed = resolve;
@@ -76,7 +83,7 @@ export class Session {
   }
 
   /** Holds on to a typed text, which the user has nowhere else. */
-  keep(chosen: MaybePromise<messages.Payload>): void {
+  keep(chosen: MaybePromise<Payload>): void {
     Promise.resolve(chosen).then(
       (payload) => "text" in payload && this.#change({ sentText: payload.text }),
       () => {},
@@ -104,7 +111,7 @@ export class Session {
     this.command({ type: "accept" });
   }
 
-  send(payload: Promise<messages.Payload>): void {
+  send(payload: Promise<Payload>): void {
     this.keep(payload);
     this.#change({ stage: "waiting" });
     payload.then(
@@ -113,7 +120,7 @@ export class Session {
     );
   }
 
-  accept(destination?: messages.Destination): void {
+  accept(destination?: Destination): void {
     if (this.state.value.stage !== "asking") return;
     const savedIn = destination && "handle" in destination ? destination.handle.name : undefined;
     this.#change({ stage: "moving", savedIn });
@@ -178,14 +185,19 @@ export class Session {
 
   #download(name: string, blob: Blob): void {
     const download = { name, url: URL.createObjectURL(blob) };
-    startDownload(download.url, name);
+    destinations.startDownload(download.url, name);
     this.#change({ download });
   }
 
   /** An offer that cannot be downloaded is left for the user to pick a place for. */
   async #acceptUnasked(offer: Offer, prospect: Prospect | undefined): Promise<void> {
     if (!prospect) return this.accept();
-    const destination = await asDownload(await findRoute(offer, prospect), offer, prospect, this);
+    const destination = await destinations.asDownload(
+      await destinations.findRoute(offer, prospect),
+      offer,
+      prospect,
+      this,
+    );
     if (destination) this.accept(destination);
   }
 

@@ -1,12 +1,14 @@
 // The sessions on the page, and the ways to start one.
 
 import { computed, signal } from "@preact/signals";
-import type { Payload } from "../../../sdk/src/browser/messages.ts";
-import type { Purpose } from "../../../sdk/src/core.ts";
-import type { Call } from "../../../sdk/src/devices/index.ts";
-import { SkyBridgeError } from "../../../sdk/src/errors.ts";
-import type { MaybePromise } from "../../../sdk/src/transfer/hosts.ts";
-import { STALE_FILE } from "../../../sdk/src/transfer/picked-source.ts";
+import {
+  type Call,
+  type MaybePromise,
+  type Payload,
+  type Purpose,
+  SkyBridgeError,
+  STALE_FILE,
+} from "../../../sdk/page.ts";
 import { isTextField } from "./drafts.ts";
 import { currentView, switchTo } from "./navigation.ts";
 import { type Role, Session } from "./session.ts";

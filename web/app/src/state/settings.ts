@@ -1,6 +1,5 @@
 import { signal } from "@preact/signals";
-import type { HandshakePadding, Mode, Padding } from "../../../sdk/src/core.ts";
-import type { Settings as SessionSettings } from "../../../sdk/src/settings.ts";
+import type { HandshakePadding, Mode, Padding, SessionSettings } from "../../../sdk/page.ts";
 
 const STORAGE_KEY = "skybridge.settings";
 const VERSION = 1;

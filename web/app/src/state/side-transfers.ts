@@ -1,7 +1,6 @@
 // Transfers on a desktop's own connection. Each is a session of its own, with the usual card.
 
-import type { Errand } from "../../../sdk/src/browser/messages.ts";
-import type { Picked } from "../../../sdk/src/transfer/picked-source.ts";
+import type { Errand, Picked } from "../../../sdk/page.ts";
 import { Session } from "./session.ts";
 import { dismiss, sessions } from "./sessions.ts";
 

@@ -1,8 +1,5 @@
 import { signal } from "@preact/signals";
-import type { ViewerInput } from "../../../sdk/src/core.ts";
-import { SoundPlayer } from "../../../sdk/src/desktop/sound.ts";
-import { messageOf } from "../../../sdk/src/errors.ts";
-import type { CallEvent } from "../../../sdk/src/events.ts";
+import { type CallEvent, messageOf, SoundPlayer, type ViewerInput } from "../../../sdk/page.ts";
 
 /** A remote desktop's sound, which is off until the user asks. */
 export class Sound {

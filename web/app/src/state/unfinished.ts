@@ -1,5 +1,5 @@
 import { effect, signal } from "@preact/signals";
-import type { Unfinished } from "../../../sdk/src/browser/messages.ts";
+import type { Unfinished } from "../../../sdk/page.ts";
 import { core } from "./core.ts";
 import { sessions } from "./sessions.ts";
 

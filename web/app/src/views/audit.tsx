@@ -1,8 +1,13 @@
 import { useEffect, useState } from "preact/hooks";
-import { startDownload } from "../../../sdk/src/browser/destinations.ts";
-import type { AuditReport } from "../../../sdk/src/browser/worker/audit.ts";
-import type { AuditEntry, AuditFilter, AuditFormat, Severity } from "../../../sdk/src/core.ts";
-import { messageOf } from "../../../sdk/src/errors.ts";
+import {
+  type AuditEntry,
+  type AuditFilter,
+  type AuditFormat,
+  type AuditReport,
+  destinations,
+  messageOf,
+  type Severity,
+} from "../../../sdk/page.ts";
 import { core } from "../state/core.ts";
 import { deviceList } from "../state/devices.ts";
 
@@ -57,7 +62,7 @@ function Filters({
   async function save(format: AuditFormat) {
     const text = await (await core).exportAudit(format, filter);
     const url = URL.createObjectURL(new Blob([text]));
-    startDownload(url, `skybridge-audit.${format}`);
+    destinations.startDownload(url, `skybridge-audit.${format}`);
     setTimeout(() => URL.revokeObjectURL(url), 60_000);
   }
   const devices = deviceList.value?.devices ?? [];

@@ -1,5 +1,5 @@
 import type { ComponentChildren } from "preact";
-import { formatBytes } from "../../../sdk/src/amounts.ts";
+import { formatBytes } from "../../../sdk/page.ts";
 import { Panorama } from "../parts/bridge.tsx";
 import { Chooser } from "../parts/chooser.tsx";
 import { CodeField } from "../parts/code-field.tsx";

@@ -1,5 +1,5 @@
 import { useEffect, useState } from "preact/hooks";
-import { announceChange } from "../../../sdk/src/browser/device-storage.ts";
+import { announceChange } from "../../../sdk/page.ts";
 import { CodeField } from "../parts/code-field.tsx";
 import { Confirm, DeviceRow } from "../parts/device-row.tsx";
 import { Cards } from "../session/cards.tsx";

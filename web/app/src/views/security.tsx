@@ -1,6 +1,5 @@
 import { useEffect, useId, useState } from "preact/hooks";
-import type { SuiteListing } from "../../../sdk/src/core.ts";
-import { messageOf } from "../../../sdk/src/errors.ts";
+import { messageOf, type SuiteListing } from "../../../sdk/page.ts";
 import { core } from "../state/core.ts";
 import { changeSettings, type Settings, sessionSettings, settings } from "../state/settings.ts";
 

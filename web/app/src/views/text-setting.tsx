@@ -1,5 +1,5 @@
 import { useEffect, useId, useState } from "preact/hooks";
-import { messageOf } from "../../../sdk/src/errors.ts";
+import { messageOf } from "../../../sdk/page.ts";
 import { draftOf, setDraft } from "../state/drafts.ts";
 import { changeSettings, noteSaving, settings } from "../state/settings.ts";
 

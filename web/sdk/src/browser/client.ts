@@ -3,7 +3,7 @@
 import { type Remote, transfer, transferHandlers, wrap } from "comlink";
 import { SkyBridgeError, toSkyBridgeError } from "../errors.ts";
 import type { CallEvent } from "../events.ts";
-import type { MaybePromise } from "../transfer/hosts.ts";
+import type { MaybePromise } from "../transfer/files.ts";
 import { plain } from "./bytes.ts";
 import type { Command, SessionRequest } from "./messages.ts";
 import { missingPart } from "./parts.ts";

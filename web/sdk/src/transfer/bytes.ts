@@ -1,7 +1,7 @@
 // Plain runs of bytes: as a file to send, as a place to save one, and both ways at once.
 
 import { messageOf } from "../errors.ts";
-import type { FileSource, FileStore } from "./hosts.ts";
+import type { FileSource, FileStore } from "./files.ts";
 import { type Carrier, Lane } from "./run.ts";
 
 export interface ByteSource {

@@ -3,7 +3,7 @@
 import type { ReadPart, ReadResult, SourceEntry } from "../core.ts";
 import { messageOf } from "../errors.ts";
 import { concat } from "./bytes.ts";
-import type { FileSource } from "./hosts.ts";
+import type { FileSource } from "./files.ts";
 import { ReadAhead } from "./read-ahead.ts";
 
 const ENTRIES_PER_PAGE = 1000;

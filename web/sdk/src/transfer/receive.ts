@@ -1,6 +1,6 @@
 import type * as core from "../core.ts";
 import { SkyBridgeError } from "../errors.ts";
-import type { FileStore, MaybePromise } from "./hosts.ts";
+import type { FileStore, MaybePromise } from "./files.ts";
 import { type Carrier, Lane, Outcome, type TransferHooks } from "./run.ts";
 
 /** `ended` aborts if the connection ends while the user is being asked. */

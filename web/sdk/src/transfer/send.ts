@@ -1,6 +1,6 @@
 import type * as core from "../core.ts";
 import { messageOf, SkyBridgeError } from "../errors.ts";
-import type { FileSource, MaybePromise } from "./hosts.ts";
+import type { FileSource, MaybePromise } from "./files.ts";
 import { type Carrier, Lane, Outcome, type TransferHooks } from "./run.ts";
 
 export interface SendOptions extends TransferHooks {

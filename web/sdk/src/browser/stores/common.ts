@@ -1,7 +1,7 @@
 import type { NameRules, Offer, Provenance, WritePiece } from "../../core.ts";
 import { messageOf, SkyBridgeError } from "../../errors.ts";
 import type { CallEvent, Prospect } from "../../events.ts";
-import type { FileStore } from "../../transfer/hosts.ts";
+import type { FileStore } from "../../transfer/files.ts";
 
 export interface StoreContext {
   offer: Offer;

@@ -1,5 +1,5 @@
 import type * as core from "../../core.ts";
-import type { FileStore } from "../../transfer/hosts.ts";
+import type { FileStore } from "../../transfer/files.ts";
 import { readRanges } from "../../transfer/picked-source.ts";
 import { readSlice } from "../../transfer/read-ahead.ts";
 import { stillHolds } from "../../transfer/stamps.ts";

@@ -1,4 +1,4 @@
-import type { FileStore } from "../../transfer/hosts.ts";
+import type { FileStore } from "../../transfer/files.ts";
 import type { Destination } from "../messages.ts";
 import { type StoreContext, toStorageError, withStorageErrors } from "./common.ts";
 import { FolderStore } from "./folder-store.ts";

@@ -1,6 +1,6 @@
 import type * as core from "../../core.ts";
 import { concat } from "../../transfer/bytes.ts";
-import type { FileStore } from "../../transfer/hosts.ts";
+import type { FileStore } from "../../transfer/files.ts";
 import { localNameRules, type StoreContext } from "./common.ts";
 import { Pack, type PackEntry } from "./pack.ts";
 import {

@@ -1,7 +1,7 @@
 // Stores that write straight into a sink, and so cannot resume.
 
 import { asStore } from "../../transfer/bytes.ts";
-import type { FileStore } from "../../transfer/hosts.ts";
+import type { FileStore } from "../../transfer/files.ts";
 import { localNameRules, withBytes } from "./common.ts";
 import type { Sink } from "./sinks.ts";
 

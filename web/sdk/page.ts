@@ -1,0 +1,72 @@
+// What the page uses of the SDK. Unlike the public API, it may change with the page.
+
+export { count, formatBytes } from "./src/amounts.ts";
+export { type Core, type Handover, openSession, sharedCore } from "./src/browser/client.ts";
+export * as destinations from "./src/browser/destinations.ts";
+export { announceChange, watchChanges } from "./src/browser/device-storage.ts";
+export { holdLock } from "./src/browser/locks.ts";
+export {
+  type Command,
+  type Destination,
+  type DeviceList,
+  type Errand,
+  type ListenEvent,
+  MAX_MEMORY_BYTES,
+  type Payload,
+  type SessionRequest,
+  type Unfinished,
+} from "./src/browser/messages.ts";
+export { pickedFromInput, pickedFromTransfer } from "./src/browser/picking.ts";
+export type { AuditReport } from "./src/browser/worker/audit.ts";
+export type {
+  Acceptance,
+  Advice,
+  Allowance,
+  AuditEntry,
+  AuditFilter,
+  AuditFormat,
+  ConflictChoice,
+  ConnectionInfo,
+  DeviceEdit,
+  DisplayLayout,
+  ExchangeOutput,
+  Failure,
+  FailureCode,
+  HandshakePadding,
+  HostInput,
+  Mode,
+  NoticeKind,
+  Offer,
+  Padding,
+  PairedDevice,
+  Purpose,
+  ReceivePlan,
+  ScreenStatistics,
+  Severity,
+  SuiteListing,
+  TransferNotice,
+  TransferProgress,
+  TransferSummary,
+  ViewerInput,
+} from "./src/core.ts";
+export { type ClipboardState, SharedClipboard } from "./src/desktop/clipboard.ts";
+export type {
+  DesktopElement,
+  DesktopView,
+  DesktopViewState,
+  InputCapture,
+  InputState,
+  ModifierName,
+} from "./src/desktop/index.ts";
+export { SoundPlayer } from "./src/desktop/sound.ts";
+export type { Call, Paired, PairingProposal } from "./src/devices/index.ts";
+export { adviseWith, messageOf, SkyBridgeError, toSkyBridgeError } from "./src/errors.ts";
+export type { CallEvent, Prospect } from "./src/events.ts";
+export type { Settings as SessionSettings } from "./src/settings.ts";
+export { type NextFrame, readFrames } from "./src/share/frames.ts";
+export type { MaybePromise } from "./src/transfer/files.ts";
+export { type Picked, STALE_FILE } from "./src/transfer/picked-source.ts";
+
+// These are fetched only when they are called for.
+export const loadDesktop = () => import("./src/desktop/index.ts");
+export const loadDownloads = () => import("./src/browser/streamed-download.ts");
