@@ -6,6 +6,7 @@ import { join } from "node:path";
 import { saveCompiledCrates } from "./lib/compiled-crates.mjs";
 import { makeInstalls } from "./lib/installs.mjs";
 import { checkLicences, checkWorkflows } from "./lib/linters.mjs";
+import { MODULE_CRATES } from "./lib/modules.mjs";
 import { installPackages, newerNode, WRANGLER } from "./lib/node-tools.mjs";
 import { build, PART_NAMES, peerPath } from "./lib/parts.mjs";
 import { attempt, findChromium, main, root, run, ScriptError } from "./lib/programs.mjs";
@@ -66,19 +67,8 @@ const STEPS = {
     await prepareWasmTools();
     const denied = [...locked, "--", "--deny", "warnings"];
     await check("cargo", "clippy", "--workspace", "--all-targets", ...denied);
-    await check(
-      "cargo",
-      "clippy",
-      "--package",
-      "skybridge-wasm",
-      "--package",
-      "skybridge-onion-wasm",
-      "--package",
-      "skybridge-lab",
-      "--target",
-      WASM_TARGET,
-      ...denied,
-    );
+    const modules = [...MODULE_CRATES, "skybridge-lab"].map((crate) => `--package=${crate}`);
+    await check("cargo", "clippy", ...modules, "--target", WASM_TARGET, ...denied);
     // Without libFuzzer, which is slow to compile and needed only to link.
     await check("cargo", "clippy", ...FUZZ, "--no-default-features", ...denied);
   },

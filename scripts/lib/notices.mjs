@@ -3,6 +3,7 @@
 import { execFileSync } from "node:child_process";
 import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { MODULE_CRATES } from "./modules.mjs";
 import { root, ScriptError } from "./programs.mjs";
 import { prepareRust } from "./rust-tools.mjs";
 
@@ -12,7 +13,7 @@ const LIBVPX_COPYRIGHT = "/usr/share/doc/libvpx-dev/copyright";
 
 /** The crates that are shipped, by target. */
 const SHIPPED = {
-  "wasm32-unknown-unknown": ["skybridge-wasm", "skybridge-onion-wasm"],
+  "wasm32-unknown-unknown": MODULE_CRATES,
   "x86_64-unknown-linux-gnu": ["skybridge-peer"],
   "aarch64-unknown-linux-gnu": ["skybridge-peer"],
 };

@@ -4,135 +4,108 @@ import { copyFileSync, existsSync, mkdirSync, readdirSync, rmSync } from "node:f
 import { basename, join } from "node:path";
 import { ARM64_PEER } from "./arm64.mjs";
 import { saveCompiledCrates } from "./compiled-crates.mjs";
-import { buildCircuits, buildLab, optimise } from "./modules.mjs";
+import { crateInputs } from "./crates.mjs";
+import { buildLab, buildModule, MODULE_NAMES, modulePath } from "./modules.mjs";
 import { buildingNode, installPackages } from "./node-tools.mjs";
 import { writeNotices } from "./notices.mjs";
 import { executableName, root, run } from "./programs.mjs";
-import { prepareRust, prepareWasmTools } from "./rust-tools.mjs";
-import { fingerprint, refresh } from "./stamps.mjs";
+import { prepareRust } from "./rust-tools.mjs";
+import { make } from "./stamps.mjs";
 
 export const COMMAND_LINE = join(root, "node/bin/skybridge.js");
-
-const MODULE = "web/sdk/wasm/core_bg.wasm";
-const CIRCUITS_MODULE = "web/sdk/wasm/circuits_bg.wasm";
 export const RUST_INPUTS = ["crates", "Cargo.toml", "Cargo.lock", ".cargo"];
 const BUNDLE_INPUTS = ["web/sdk", "package.json", "package-lock.json"];
-const TESTS = /\/(tests?|examples)$|\/tests\.rs$|\.test\.\w+$/;
+
+/** @typedef {import("./modules.mjs").ModuleName} ModuleName */
+/** @typedef {"wasm" | "cli" | "page" | "library" | "peer" | "lab"} PartName */
 
 /**
  * @typedef {object} Part
  * @property {string} title
  * @property {string[]} inputs
- * @property {RegExp} ignored inputs that cannot change the result
+ * @property {ModuleName[]} [modules] built first
+ * @property {PartName[]} [parts] built first
  * @property {(quick: boolean) => string} output
- * @property {(quick: boolean) => Promise<void>} build
+ * @property {(quick: boolean, modules: ModuleName[]) => Promise<void>} build
  * @property {boolean} [hasQuickBuild]
  */
 
-/** @satisfies {Record<string, Part>} */
+/**
+ * `wasm` is not here, as it only stands for every module.
+ * @type {Record<Exclude<PartName, "wasm">, Part>}
+ */
 const PARTS = {
-  wasm: {
-    title: "the WASM core",
-    inputs: RUST_INPUTS,
-    ignored: new RegExp(`^crates/(native|testing)$|${TESTS.source}`),
-    output: () => MODULE,
-    build: buildWasm,
-    hasQuickBuild: true,
-  },
   cli: {
     title: "the command line",
     inputs: [...BUNDLE_INPUTS, "node", "relay/src"],
-    ignored: TESTS,
+    modules: ["core", "circuits"],
     output: () => "dist/main.js",
-    build: buildCli,
+    async build(_, modules) {
+      renewDist(".js", modules);
+      await vite("node/vite.config.ts");
+    },
   },
   page: {
     title: "the page",
     inputs: [...BUNDLE_INPUTS, "web/app", "relay/src/page-headers.ts", "Cargo.lock", "NOTICE"],
-    ignored: TESTS,
+    modules: ["core", "circuits"],
     output: () => "dist/page/index.html",
     build: () => vite("web/app/vite.config.ts").then(writeNotices),
   },
   library: {
     title: "the library",
     inputs: [...BUNDLE_INPUTS, "node", "relay/src", "scripts/library.config.ts"],
-    ignored: TESTS,
+    modules: ["core", "circuits"],
     output: () => "dist/sdk-node.mjs",
-    build: buildLibrary,
+    async build(_, modules) {
+      renewDist(".mjs", modules);
+      for (const mode of ["window", "worker", "node"]) {
+        await vite("scripts/library.config.ts", "--mode", mode);
+      }
+    },
   },
   peer: {
     title: "the native peer",
-    inputs: RUST_INPUTS,
-    ignored: new RegExp(`^crates/(bindings|testing)$|${TESTS.source}`),
+    inputs: crateInputs("skybridge-peer"),
+    parts: [],
     output: peerPath,
-    build: buildPeer,
+    async build(quick) {
+      await prepareRust();
+      await run("cargo", ["build", "--package", "skybridge-peer", ...(quick ? [] : ["--release"])]);
+      if (!quick) await saveCompiledCrates();
+    },
     hasQuickBuild: true,
   },
   lab: {
     title: "the WASM module for tests and benchmarks",
-    inputs: RUST_INPUTS,
-    ignored: new RegExp(
-      `^crates/(bindings|native|core/(onion|desktop|transfer)|testing/(testkit|limits))$|${TESTS.source}`,
-    ),
+    inputs: crateInputs("skybridge-lab"),
     output: () => "target/modules/lab/module_bg.wasm",
     build: (quick) => buildLab("lab", { quick }),
     hasQuickBuild: true,
   },
 };
 
-/** @typedef {keyof typeof PARTS} PartName */
-
-export const PART_NAMES = /** @type {PartName[]} */ (Object.keys(PARTS));
+export const PART_NAMES = /** @type {PartName[]} */ (["wasm", ...Object.keys(PARTS)]);
 
 /** @param {boolean} quick */
 export function peerPath(quick) {
   return `target/${quick ? "debug" : "release"}/${executableName("skybridge-peer")}`;
 }
 
-/** @param {boolean} quick */
-async function buildPeer(quick) {
-  await prepareRust();
-  await run("cargo", ["build", "--package", "skybridge-peer", ...(quick ? [] : ["--release"])]);
-  if (!quick) await saveCompiledCrates();
-}
-
-/** @param {boolean} quick */
-async function buildWasm(quick) {
-  await prepareWasmTools();
-  const profile = ["--profile", quick ? "quick" : "wasm"];
-  const output = ["--out-dir", join(root, "web/sdk/wasm"), "--out-name", "core", "--no-pack"];
-  const mode = ["--target", "web", "--mode", "no-install", "--no-opt"];
-  await run("wasm-pack", ["build", "crates/bindings/wasm", ...profile, ...output, ...mode]);
-  await buildCircuits(quick);
-  if (quick) return;
-  await optimise(MODULE);
-  await saveCompiledCrates();
-}
-
-async function buildCli() {
-  renewDist(".js");
-  await vite("node/vite.config.ts");
-}
-
-async function buildLibrary() {
-  renewDist(".mjs");
-  for (const mode of ["window", "worker", "node"]) {
-    await vite("scripts/library.config.ts", "--mode", mode);
-  }
-}
-
 /**
  * Clears away one part's old chunks, and brings in the modules, which lie beside them.
  * @param {string} extension
+ * @param {ModuleName[]} modules
  */
-function renewDist(extension) {
+function renewDist(extension, modules) {
   const dist = join(root, "dist");
   mkdirSync(dist, { recursive: true });
   for (const name of readdirSync(dist)) {
     if (name.endsWith(extension)) rmSync(join(dist, name));
   }
-  copyFileSync(join(root, MODULE), join(dist, "core_bg.wasm"));
-  copyFileSync(join(root, CIRCUITS_MODULE), join(dist, "circuits_bg.wasm"));
+  for (const path of modules.map(modulePath)) {
+    copyFileSync(join(root, path), join(dist, basename(path)));
+  }
 }
 
 /**
@@ -163,24 +136,38 @@ async function vite(config, ...flags) {
 }
 
 /**
+ * @param {ModuleName[]} names
+ * @param {boolean} quick
+ */
+async function buildModules(names, quick) {
+  const stamps = [];
+  for (const name of names) stamps.push(await buildModule(name, quick));
+  return stamps;
+}
+
+/**
+ * @param {PartName} name
+ * @param {boolean} quick
+ * @returns {Promise<string>} its stamp
+ */
+async function buildPart(name, quick) {
+  if (name === "wasm") return (await buildModules(MODULE_NAMES, quick)).join(" ");
+  const { title, inputs, modules = [], parts = [], hasQuickBuild, ...part } = PARTS[name];
+  const held = await buildModules(modules, quick);
+  for (const other of parts) held.push(await buildPart(other, quick));
+  const recipe = { output: part.output(quick), inputs, held, quick: quick && hasQuickBuild };
+  return make(recipe, () => {
+    console.error(`Building ${title}…`);
+    return part.build(quick, modules);
+  });
+}
+
+/**
  * Builds those of the named parts, and of the parts that they hold, that are missing or stale.
  * @param {PartName[]} names
  * @param {boolean} [quick] trade the result's speed and size for a short build
  */
 export async function build(names, quick = false) {
   await installPackages();
-  const bundlesCore = names.some((name) => PARTS[name].inputs.includes("web/sdk"));
-  const wanted = bundlesCore ? ["wasm", ...names] : names;
-  for (const name of PART_NAMES.filter((known) => wanted.includes(known))) {
-    const part = /** @type {Part} */ (PARTS[name]);
-    const digest = fingerprint(part.inputs, part.ignored);
-    const stamp = quick && part.hasQuickBuild ? `${digest} quick` : digest;
-    const isFresh = (/** @type {string} */ oldStamp) =>
-      [stamp, digest].includes(oldStamp) && existsSync(join(root, part.output(quick)));
-    await refresh(part.output(quick).replaceAll("/", "-"), isFresh, async () => {
-      console.error(`Building ${part.title}…`);
-      await part.build(quick);
-      return stamp;
-    });
-  }
+  for (const name of names) await buildPart(name, quick);
 }

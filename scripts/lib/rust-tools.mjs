@@ -23,7 +23,7 @@ import {
   which,
 } from "./programs.mjs";
 import { installSystemPackages } from "./system-packages.mjs";
-import { CLANG, RUST, TOOLCHAIN, WASM_BINDGEN, WASM_PACK } from "./versions.mjs";
+import { CLANG, RUST, TOOLCHAIN, WASM_BINDGEN } from "./versions.mjs";
 
 export const WASM_TARGET = "wasm32-unknown-unknown";
 
@@ -162,9 +162,6 @@ async function prepareClang() {
 export async function prepareWasmTools() {
   await prepareRust();
   await prepareClang();
-  if (!isAtLeast(outputOf("wasm-pack", ["--version"]), WASM_PACK)) {
-    await installWithCargo("wasm-pack", "wasm-pack", WASM_PACK);
-  }
   if (outputOf("wasm-bindgen", ["--version"]) !== `wasm-bindgen ${WASM_BINDGEN}`) {
     await installWithCargo("wasm-bindgen", "wasm-bindgen-cli", WASM_BINDGEN);
   }

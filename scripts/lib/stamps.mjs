@@ -52,3 +52,23 @@ export async function refresh(name, isFresh, work) {
     writeFileSync(join(FOLDER, name), await work(oldStamp));
   });
 }
+
+/** Tests cannot change a result, and a module counts only for the parts that hold it. */
+const NOT_SOURCE = /\/(tests?|examples)$|\/tests\.rs$|\.test\.\w+$|^(web\/sdk|node|relay)\/wasm$/;
+
+/**
+ * Makes `output` if it is missing or stale, and gives its stamp. A full build will do for a quick
+ * one, but never the reverse.
+ * @param {{ output: string, inputs: string[], held?: string[], quick?: boolean }} recipe
+ *   `held` are the stamps of other builds that go into this one
+ * @param {() => Promise<void>} work
+ */
+export async function make({ output, inputs, held = [], quick = false }, work) {
+  const name = output.replaceAll("/", "-");
+  const full = [fingerprint(inputs, NOT_SOURCE), ...held].join(" ");
+  const stamp = quick ? `${full} quick` : full;
+  const isFresh = (/** @type {string} */ oldStamp) =>
+    [stamp, full].includes(oldStamp) && existsSync(join(root, output));
+  await refresh(name, isFresh, () => work().then(() => stamp));
+  return readStamp(name);
+}

@@ -5,7 +5,6 @@ import { join } from "node:path";
 import { root } from "./programs.mjs";
 
 export const RUST = "1.94.0";
-export const WASM_PACK = "0.14.0";
 export const NODE = "24.16.0";
 export const CLANG = "21.1.8";
 export const BINARYEN = "121";
@@ -20,10 +19,5 @@ export const WASM_BINDGEN =
 /** What one conda-forge environment provides. */
 export const TOOLCHAIN = {
   name: `toolchain-${RUST}`,
-  packages: [
-    `rust=${RUST}`,
-    `rust-std-wasm32-unknown-unknown=${RUST}`,
-    `wasm-pack=${WASM_PACK}`,
-    `nodejs=${NODE}`,
-  ],
+  packages: [`rust=${RUST}`, `rust-std-wasm32-unknown-unknown=${RUST}`, `nodejs=${NODE}`],
 };
