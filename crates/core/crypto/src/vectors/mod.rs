@@ -43,26 +43,22 @@ pub async fn check_provider(
     }
 }
 
-/// Reads a file from `SKYBRIDGE_VECTORS`, else from `../shared/vectors` beside the checkout.
-/// Where it is absent, says so and returns `None`.
-///
-/// # Panics
-/// If it is absent and `SKYBRIDGE_REQUIRE_VECTORS` is set.
+/// Reads a file from `SKYBRIDGE_VECTORS`, else from `../shared/vectors` beside the checkout, else
+/// from where `npm run vectors` puts it.
 #[cfg(not(target_family = "wasm"))]
-pub fn read(file_name: &str) -> Option<String> {
-    use std::io::Write;
-    use std::{env, fs, io, path::PathBuf};
+pub fn read(file_name: &str) -> Result<String> {
+    use std::env::{home_dir, var_os};
+    use std::path::PathBuf;
 
-    let beside_checkout = concat!(env!("CARGO_MANIFEST_DIR"), "/../../../../shared/vectors");
-    let folder = env::var_os("SKYBRIDGE_VECTORS").unwrap_or_else(|| beside_checkout.into());
-    let path = PathBuf::from(folder).join(file_name);
-    let text = fs::read_to_string(&path).ok();
-    if text.is_none() {
-        // Not `eprintln!`, whose output the test harness hides when a test passes.
-        let _ = writeln!(io::stderr(), "SKIPPED: cannot read {}", path.display());
-        assert!(env::var_os("SKYBRIDGE_REQUIRE_VECTORS").is_none(), "test vectors are required");
-    }
-    text
+    let beside = PathBuf::from(concat!(env!("CARGO_MANIFEST_DIR"), "/../../../../shared/vectors"));
+    let cache = var_os("XDG_CACHE_HOME").map(PathBuf::from);
+    let cache = cache.unwrap_or_else(|| home_dir().unwrap_or_default().join(".cache"));
+    let usual = if beside.exists() { beside } else { cache.join("skybridge/vectors") };
+    let path = var_os("SKYBRIDGE_VECTORS").map_or(usual, PathBuf::from).join(file_name);
+    std::fs::read_to_string(&path).map_err(|error| {
+        let message = format!("Cannot read {}: {error}. Try `npm run vectors`.", path.display());
+        Failure::new(FailureCode::Internal, message)
+    })
 }
 
 /// The hexadecimal field `name`.
@@ -100,18 +96,18 @@ mod tests {
     use super::*;
 
     #[test]
-    fn rust_crypto_passes_every_file() {
+    fn rust_crypto_passes_the_published_vectors() {
         for file_name in FILES {
-            let Some(json) = read(file_name) else { continue };
+            let json = read(file_name).unwrap();
             let count = check(file_name, &json);
             assert!(matches!(count, Ok(1..)), "{file_name}: {count:?}");
         }
     }
 
     #[test]
-    fn a_wrong_answer_is_noticed_in_every_file() {
+    fn a_wrong_answer_is_noticed_in_the_published_vectors() {
         for file_name in FILES {
-            let Some(json) = read(file_name) else { continue };
+            let json = read(file_name).unwrap();
             let altered = json.replace("A1", "A2").replace("a1", "a2").replace("B69E", "B69F");
             assert!(check(file_name, &altered).is_err(), "{file_name}");
         }

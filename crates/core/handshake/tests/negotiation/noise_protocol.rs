@@ -90,7 +90,7 @@ fn shake(mut sides: [Handshake; 2], providers: &[Rigged; 2]) -> Result<[Transpor
 
 #[test]
 fn the_classic_variants_match_the_published_vectors() {
-    let Some(json) = vectors::read("noise.json") else { return };
+    let json = vectors::read("noise.json").unwrap();
     let file: Value = serde_json::from_str(&json).unwrap();
     let classic = protocols(Kem::X25519).filter(|(_, it)| it.variant == Variant::Classic);
     for (_, protocol) in classic {

@@ -5,8 +5,8 @@ use skybridge_crypto::{Algorithm, Encapsulation, Kem, KemKey, SigningKey, vector
 
 use super::*;
 
-fn read(file_name: &str) -> Option<Value> {
-    vectors::read(file_name).map(|json| serde_json::from_str(&json).unwrap())
+fn read(file_name: &str) -> Value {
+    serde_json::from_str(&vectors::read(file_name).unwrap()).unwrap()
 }
 
 fn bytes(object: &Value, name: &str) -> Vec<u8> {
@@ -85,8 +85,9 @@ fn run(case: &Value) -> Exchanged {
 }
 
 #[test]
+#[ignore = "needs the Compass vectors, which have no public source"]
 fn whole_handshakes_match() {
-    let Some(file) = read("compass-handshakes.json") else { return };
+    let file = read("compass-handshakes.json");
     let cases = file["vectors"].as_array().unwrap();
     assert_eq!(cases.len(), 3);
     for case in cases {
@@ -99,8 +100,9 @@ fn whole_handshakes_match() {
 }
 
 #[test]
+#[ignore = "needs the Compass vectors, which have no public source"]
 fn the_key_schedule_matches_the_authors_own() {
-    let Some(file) = read("compass-key-schedule.json") else { return };
+    let file = read("compass-key-schedule.json");
     let field = |name| array(&file["inputs"], &[name]);
     let transcript = Transcript {
         suite: file["inputs"]["suiteWireId"].as_u64().unwrap() as u16,
@@ -170,8 +172,9 @@ fn recode(name: &str, encoded: &[u8], fields: &Value) -> Result<Vec<u8>> {
 }
 
 #[test]
+#[ignore = "needs the Compass vectors, which have no public source"]
 fn the_authors_encodings_decode_and_encode_again() {
-    let Some(file) = read("compass-codec.json") else { return };
+    let file = read("compass-codec.json");
     let cases = file["vectors"].as_array().unwrap();
     assert_eq!(cases.len(), 7);
     for case in cases {
