@@ -6,7 +6,7 @@ use skybridge_base::{Failure, FailureCode, Result, text};
 use skybridge_crypto::{Rng, Secret};
 use zeroize::Zeroizing;
 
-const EXAMPLE: &str = "42-maple-orbit-canvas";
+const EXAMPLE: &str = "418-maple-orbit-canvas";
 const MAX_TEXT_LEN: usize = 4096;
 const SECRET_FIELD: &str = "secret";
 /// A pairing link is known by the name of its secret.

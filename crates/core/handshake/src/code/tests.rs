@@ -13,15 +13,15 @@ fn refusal(text: &str) -> String {
 #[test]
 fn takes_a_code_however_it_was_copied() {
     for text in [
-        "42-maple-orbit-canvas",
-        "  42 MAPLE  Orbit canvas\n",
-        "\"42-maple-orbit-canvas\"",
-        "“42–maple–orbit–canvas”.",
-        "https://example.test:8443/app?path=relay#42-maple-orbit-canvas",
-        "<http://example.test/#42%20maple%20orbit%20canvas&later=1&flag>",
+        "418-maple-orbit-canvas",
+        "  418 MAPLE  Orbit canvas\n",
+        "\"418-maple-orbit-canvas\"",
+        "“418–maple–orbit–canvas”.",
+        "https://example.test:8443/app?path=relay#418-maple-orbit-canvas",
+        "<http://example.test/#418%20maple%20orbit%20canvas&later=1&flag>",
     ] {
         let code = Code::parse(text).unwrap();
-        assert_eq!((code.number(), code.to_string().as_str()), (42, EXAMPLE), "{text}");
+        assert_eq!((code.number(), code.to_string().as_str()), (418, EXAMPLE), "{text}");
     }
 }
 
@@ -36,7 +36,7 @@ fn a_link_carries_fields_and_a_secret_that_the_spoken_code_lacks() {
     assert_eq!(parsed.to_string(), EXAMPLE);
     assert_eq!(*parsed.password(false), b"maple-orbit-canvas");
     assert_eq!(*parsed.password(true), [&b"maple-orbit-canvas"[..], &[0xab; 32]].concat());
-    assert_eq!(format!("{parsed:?}"), "Code(42-…)");
+    assert_eq!(format!("{parsed:?}"), "Code(418-…)");
     for name in ["key", "secret"] {
         assert!(refusal(&format!("{EXAMPLE}&{name}=abab")).contains("cut short"));
     }
@@ -55,10 +55,10 @@ fn only_a_pairing_link_calls_its_secret_a_key() {
 
 #[test]
 fn a_misspelt_word_gets_a_suggestion() {
-    assert!(refusal("42-mapel-orbit-canvas").contains("Did you mean \"maple\"?"));
-    assert!(refusal("42-maple-orbit-canv").contains("\"canvas\""));
-    assert!(refusal("42-maple-zzzzzz-canvas").contains("Check its spelling"));
-    assert!(refusal("42-maple-\x1b[2J-canvas").starts_with("\"\\u{1b}[2j\""));
+    assert!(refusal("418-mapel-orbit-canvas").contains("Did you mean \"maple\"?"));
+    assert!(refusal("418-maple-orbit-canv").contains("\"canvas\""));
+    assert!(refusal("418-maple-zzzzzz-canvas").contains("Check its spelling"));
+    assert!(refusal("418-maple-\x1b[2J-canvas").starts_with("\"\\u{1b}[2j\""));
 }
 
 #[test]
@@ -67,10 +67,10 @@ fn anything_else_is_shown_what_a_code_looks_like() {
     assert!(Code::parse(&too_long[..MAX_TEXT_LEN]).is_ok());
     for text in [
         "",
-        "42-maple-orbit",
-        "maple-orbit-canvas-42",
-        "42-maple-orbit-canvas-maple",
-        "+42-maple-orbit-canvas",
+        "418-maple-orbit",
+        "maple-orbit-canvas-418",
+        "418-maple-orbit-canvas-maple",
+        "+418-maple-orbit-canvas",
         "99999999999-maple-orbit-canvas",
         "https://example.test/",
         &too_long,
