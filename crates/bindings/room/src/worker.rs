@@ -1,0 +1,206 @@
+//! The relay's parts one by one, for the Worker, which keeps each in an object of its own.
+
+use skybridge_room::{Absence, Context, Counts, Options, Random, Refusal, directory};
+use wasm_bindgen::prelude::*;
+
+use crate::{Result, Settings, from_js, seed, time, to_js};
+
+#[wasm_bindgen]
+#[derive(Debug)]
+pub struct Router(skybridge_room::Router);
+
+#[wasm_bindgen]
+impl Router {
+    #[wasm_bindgen(constructor)]
+    pub fn new(settings: &Settings, serves_directory: bool) -> Router {
+        let options =
+            Options { directory: serves_directory.then(String::new), ..Options::default() };
+        Self(skybridge_room::Router::new(settings.0.clone(), &options, Random::new(seed())))
+    }
+
+    #[wasm_bindgen(unchecked_return_type = "Route")]
+    pub fn route(
+        &mut self,
+        #[wasm_bindgen(unchecked_param_type = "Request")] request: JsValue,
+        now: f64,
+    ) -> Result<JsValue> {
+        to_js(&self.0.route(&from_js(request)?, time(now)))
+    }
+
+    #[wasm_bindgen(js_name = turnServiceAnswered)]
+    pub fn turn_service_answered(
+        &mut self,
+        status: Option<u16>,
+        body: &str,
+        now: f64,
+    ) -> Option<String> {
+        self.0.turn_service_answered(status.zip(Some(body)), time(now))
+    }
+}
+
+/// Seats are saved and restored as JSON.
+#[wasm_bindgen]
+#[derive(Debug)]
+pub struct Room(skybridge_room::Room, Context);
+
+#[wasm_bindgen]
+impl Room {
+    #[wasm_bindgen(constructor)]
+    pub fn new(settings: &Settings) -> Room {
+        Self(Default::default(), Context::new(settings.0.clone(), Random::new(seed())))
+    }
+
+    /// Gives the reason if it does not seat the socket.
+    #[wasm_bindgen(unchecked_return_type = "Refusal | undefined")]
+    pub fn join(
+        &mut self,
+        socket: u32,
+        #[wasm_bindgen(unchecked_param_type = "SeatRequest")] request: JsValue,
+        name: &str,
+        now: f64,
+    ) -> Result<JsValue> {
+        let (request, now) = (from_js(request)?, time(now));
+        let verdict = self.0.check(&request, now);
+        to_js(&verdict.map(|()| self.0.join(&mut self.1, socket, &request, name, now)).err())
+    }
+
+    /// Gives 0, which is no socket's number, if the message goes nowhere.
+    pub fn forward(&mut self, socket: u32, length: usize, now: f64) -> u32 {
+        self.0.forward(&mut self.1, socket, length, time(now)).unwrap_or(0)
+    }
+
+    pub fn text(&mut self, socket: u32, text: &str, now: f64) {
+        self.0.text(&mut self.1, socket, text, time(now));
+    }
+
+    pub fn closed(&mut self, socket: u32, code: Option<u16>, reason: &str, now: f64) {
+        self.0.closed(&mut self.1, socket, code.zip(Some(reason)), time(now));
+    }
+
+    pub fn wake(&mut self, now: f64) {
+        self.0.wake(&mut self.1, time(now));
+    }
+
+    /// What is to be done after each call. Most messages cause nothing.
+    #[wasm_bindgen(
+        unchecked_return_type = "[Output[], Departure[], Alarm | undefined] | undefined"
+    )]
+    pub fn effects(&mut self) -> Result<JsValue> {
+        let alarm = self.0.new_alarm(&self.1);
+        let outputs = std::mem::take(&mut self.1.outputs);
+        let departures = std::mem::take(&mut self.1.departures);
+        let has_any = alarm.is_some() || !outputs.is_empty() || !departures.is_empty();
+        to_js(&has_any.then_some((outputs, departures, alarm)))
+    }
+
+    pub fn occupant(&self, socket: u32) -> Option<String> {
+        serde_json::to_string(self.0.connected().find(|it| it.0 == socket)?.1).ok()
+    }
+
+    pub fn absences(&self) -> Option<String> {
+        serde_json::to_string(&Some(self.0.absences()).filter(|it| !it.is_empty())?).ok()
+    }
+
+    pub fn restore(&mut self, socket: u32, occupant: &str) -> Result<()> {
+        self.0.restore(&mut self.1, socket, serde_json::from_str(occupant)?);
+        Ok(())
+    }
+
+    #[wasm_bindgen(js_name = restoreAbsences)]
+    pub fn restore_absences(&mut self, absences: &str) -> Result<()> {
+        for absence in serde_json::from_str::<Vec<Absence>>(absences)? {
+            self.0.restore_absence(&self.1, absence);
+        }
+        Ok(())
+    }
+
+    #[wasm_bindgen(js_name = holdsLease)]
+    pub fn holds_lease(&self, id: &str) -> bool {
+        self.0.holds_lease(id)
+    }
+}
+
+#[wasm_bindgen]
+#[derive(Debug)]
+pub struct Account(skybridge_room::Account, skybridge_room::Settings);
+
+#[wasm_bindgen]
+impl Account {
+    #[wasm_bindgen(constructor)]
+    pub fn new(settings: &Settings) -> Account {
+        Self(Default::default(), settings.0.clone())
+    }
+
+    #[wasm_bindgen(unchecked_return_type = "Refusal | undefined")]
+    pub fn lease(&mut self, id: &str, now: f64) -> Result<JsValue> {
+        to_js(&self.0.lease(id, &self.1, time(now)).err())
+    }
+
+    pub fn confirm(&mut self, id: &str, now: f64) -> Option<f64> {
+        self.0.confirm(id, &self.1, time(now)).map(|lapses_at| lapses_at.0 as f64)
+    }
+
+    pub fn restore(&mut self, id: &str, lapses_at: f64) {
+        self.0.restore(id, time(lapses_at));
+    }
+
+    pub fn release(&mut self, id: &str) {
+        self.0.release(id);
+    }
+
+    #[wasm_bindgen(js_name = isFull)]
+    pub fn is_full(&mut self, now: f64) -> bool {
+        self.0.is_full(&self.1, time(now))
+    }
+
+    #[wasm_bindgen(js_name = joinsLapseAt)]
+    pub fn joins_lapse_at(&self) -> f64 {
+        self.0.joins_lapse_at(&self.1).0 as f64
+    }
+}
+
+#[wasm_bindgen]
+#[derive(Debug)]
+pub struct DirectoryLimiter(directory::Limiter, skybridge_room::Settings);
+
+#[wasm_bindgen]
+impl DirectoryLimiter {
+    #[wasm_bindgen(constructor)]
+    pub fn new(settings: &Settings) -> DirectoryLimiter {
+        Self(Default::default(), settings.0.clone())
+    }
+
+    /// Gives the response if the client has asked too often.
+    #[wasm_bindgen(unchecked_return_type = "Response | undefined")]
+    pub fn admit(&mut self, client: &str, now: f64) -> Result<JsValue> {
+        to_js(&self.0.admit(client, &self.1, time(now)).err())
+    }
+}
+
+/// Gives the response if the upload is not to be read.
+#[wasm_bindgen(js_name = authorizeUpload, unchecked_return_type = "Response | undefined")]
+pub fn authorize_upload(
+    #[wasm_bindgen(unchecked_param_type = "Request")] request: JsValue,
+    token: &str,
+) -> Result<JsValue> {
+    to_js(&directory::authorize_upload(&from_js(request)?, token).err())
+}
+
+#[wasm_bindgen(js_name = uploadResponse, unchecked_return_type = "Response")]
+pub fn upload_response(body: &str) -> Result<JsValue> {
+    to_js(&directory::upload_response(body))
+}
+
+#[wasm_bindgen(js_name = metricsResponse, unchecked_return_type = "Response")]
+pub fn metrics_response(
+    #[wasm_bindgen(unchecked_param_type = "Counts")] counts: JsValue,
+) -> Result<JsValue> {
+    to_js(&from_js::<Counts>(counts)?.response(&[]))
+}
+
+#[wasm_bindgen(js_name = refusalOutputs, unchecked_return_type = "Output[]")]
+pub fn refusal_outputs(
+    #[wasm_bindgen(unchecked_param_type = "Refusal")] reason: JsValue,
+) -> Result<JsValue> {
+    to_js(&from_js::<Refusal>(reason)?.outputs(0))
+}

@@ -1,0 +1,30 @@
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use skybridge_base::Time;
+
+/// A leaky bucket.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Bucket {
+    level: f64,
+    at: Time,
+}
+
+impl Bucket {
+    /// Adds one, unless that would exceed `limit` in a `period`.
+    pub fn admits(&mut self, now: Time, limit: u32, period: Duration) -> bool {
+        let elapsed = now.0.saturating_sub(self.at.0) as f64;
+        let leaked = elapsed * f64::from(limit) / (period.as_secs() * 1000) as f64;
+        (self.level, self.at) = ((self.level - leaked).max(0.0), now);
+        let fits = self.level + 1.0 <= f64::from(limit);
+        if fits {
+            self.level += 1.0;
+        }
+        fits
+    }
+
+    pub fn empty_at(&self, limit: u32, period: Duration) -> Time {
+        let millis = self.level / f64::from(limit) * (period.as_secs() * 1000) as f64;
+        self.at + Duration::from_millis(millis.ceil() as u64)
+    }
+}

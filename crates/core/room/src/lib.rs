@@ -1,0 +1,38 @@
+//! The relay's rules, with no I/O. `docs/protocol-relay.md` describes them from outside.
+//!
+//! A relay in one process is a [`Relay`], and its server only moves bytes. The Cloudflare Worker
+//! keeps the same parts in separate objects: a [`Router`] in front, a [`Room`] for each room and an
+//! [`Account`] for each client. The rules never see a forwarded message, only its length.
+
+mod access;
+mod backlog;
+mod bucket;
+mod clients;
+pub mod directory;
+mod http;
+mod ice;
+mod metrics;
+pub mod numbers;
+mod occupant;
+mod options;
+mod page;
+mod protocol;
+mod relay;
+mod room;
+mod router;
+mod secret;
+mod settings;
+
+pub use clients::{Account, Lease};
+pub use http::{HTTPS_QUERY, Request, Response};
+pub use ice::{TurnAnswer, TurnRequest};
+pub use metrics::Counts;
+pub use occupant::{Absence, Occupant};
+pub use options::{Certificate, Options};
+pub use page::PageFile;
+pub use protocol::{MAX_BINARY_BYTES, Output, Refusal, SeatRequest, SocketId, close_code};
+pub use relay::Relay;
+pub use room::{Alarm, Context, Departure, Room};
+pub use router::{Route, Router};
+pub use secret::{Random, Secret};
+pub use settings::{RawSettings, SETTINGS, Setting, SettingError, Settings};

@@ -1,0 +1,37 @@
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{RawSettings, Secret};
+
+/// How a relay in one process is started.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Options {
+    /// `::` stands for every address of both families.
+    pub host: String,
+    /// 0 picks one.
+    pub port: u16,
+    pub tls: Option<Certificate>,
+    /// A file that holds a signed list of hops. It is read for each request.
+    pub directory: Option<String>,
+    /// The relay ends with the process that made the code, and tells clients so.
+    pub embedded: bool,
+    /// Believe `X-Forwarded-For` from any caller, not only from this machine.
+    pub trust_proxy: bool,
+    pub settings: RawSettings,
+}
+
+/// A chain and its key, in PEM.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Certificate {
+    pub cert: String,
+    pub key: Secret,
+}
+
+/// Its settings hold secrets.
+impl fmt::Debug for Options {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Options").field("port", &self.port).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,239 @@
+//! What clients and the relay say to each other, and the limits that are part of that protocol.
+
+use serde::{Deserialize, Serialize};
+
+use crate::access::Access;
+use crate::clients::Lease;
+use crate::http::Request;
+use crate::ice::IceServer;
+use crate::secret::Secret;
+
+pub const MAX_BINARY_BYTES: usize = 257 * 1024;
+/// In UTF-16 code units.
+pub const MAX_TEXT_LENGTH: usize = 1024;
+/// The longest that a seat is kept for a client whose socket has ended.
+pub const MAX_AWAY_SECONDS: u32 = 900;
+
+pub mod close_code {
+    pub const NORMAL: u16 = 1000;
+    pub const GOING_AWAY: u16 = 1001;
+    pub const POLICY_VIOLATION: u16 = 1008;
+    pub const MESSAGE_TOO_BIG: u16 = 1009;
+}
+
+/// A server's own name for one of its WebSockets.
+#[cfg_attr(feature = "typescript", tsify::declare)]
+pub type SocketId = u32;
+
+/// What a server is to do, in order.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(tag = "type", rename_all = "camelCase")]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
+pub enum Output {
+    Send {
+        socket: SocketId,
+        text: String,
+    },
+    /// Behind whatever is queued. The rules have forgotten the socket.
+    Close {
+        socket: SocketId,
+        code: u16,
+        reason: &'static str,
+    },
+    /// Asks for one call of [`Relay::wake`](crate::Relay::wake), in place of any asked for before.
+    WakeAt {
+        time: skybridge_base::Time,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
+pub enum Refusal {
+    NoSuchRoom,
+    RoomFull,
+    Replaced,
+    Expired,
+    Unauthorized,
+    RateLimited,
+    TooManyRooms,
+    TooLarge,
+    Overrun,
+    BadRequest,
+}
+
+/// Each one's name and message, in the order of the variants.
+pub const REFUSALS: [(&str, &str); 10] = [
+    ("noSuchRoom", "Nobody is waiting with that code. Check its number, or ask for a new code."),
+    ("roomFull", "Someone else has already taken that place. Ask for a new code."),
+    ("replaced", "A newer connection took this one's place."),
+    ("expired", "The room was closed because nothing happened in it for too long."),
+    (
+        "unauthorized",
+        "This relay is private. Use a link, or ask whoever runs it for the access token, and add \
+         ?access=TOKEN to the relay's address.",
+    ),
+    ("rateLimited", "Too many requests in too short a time. Wait a minute and try again."),
+    ("tooManyRooms", "This address has too many rooms open. Close some and try again."),
+    ("tooLarge", "A message was larger than the relay allows."),
+    ("overrun", "One side fell too far behind in receiving, so the room was closed."),
+    ("badRequest", "The relay did not understand the request. Update SkyBridge on both ends."),
+];
+
+impl Refusal {
+    pub fn name(self) -> &'static str {
+        REFUSALS[self as usize].0
+    }
+
+    pub fn message(self) -> &'static str {
+        REFUSALS[self as usize].1
+    }
+
+    /// Refusals travel over the socket, because a browser cannot see an HTTP status.
+    pub fn outputs(self, socket: SocketId) -> [Output; 2] {
+        let notice = Notice::Refused { reason: self, message: self.message() };
+        let close =
+            Output::Close { socket, code: close_code::POLICY_VIOLATION, reason: self.name() };
+        [notice.to(socket), close]
+    }
+}
+
+/// What is known of the other seat.
+#[derive(Clone, Copy, Default, Serialize)]
+pub struct PeerState {
+    /// For how many seconds the seat is kept without a socket.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub away: Option<u32>,
+    /// Its client has left on purpose.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub quit: bool,
+}
+
+impl PeerState {
+    pub const QUIT: Self = Self { away: None, quit: true };
+
+    pub fn away(away: Option<u32>) -> Self {
+        Self { away, quit: false }
+    }
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename_all = "camelCase", rename_all_fields = "camelCase")]
+pub enum Notice<'a> {
+    Welcome {
+        room: &'a str,
+        peer: bool,
+        embedded: bool,
+        ice_servers: &'a [IceServer],
+        /// The client's own seat will be kept, as it asked.
+        #[serde(skip_serializing_if = "std::ops::Not::not")]
+        kept: bool,
+        #[serde(flatten)]
+        other: PeerState,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        ticket: Option<&'a Secret>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pass: Option<&'a Secret>,
+    },
+    PeerJoined(PeerState),
+    PeerLeft(PeerState),
+    Mark {
+        token: String,
+    },
+    Refused {
+        reason: Refusal,
+        message: &'static str,
+    },
+}
+
+impl Notice<'_> {
+    pub fn to(&self, socket: SocketId) -> Output {
+        Output::Send { socket, text: serde_json::to_string(self).unwrap_or_default() }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
+pub enum RoomKind {
+    Code,
+    Named,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
+pub enum Seat {
+    A,
+    B,
+}
+
+impl Seat {
+    pub fn opposite(self) -> Self {
+        match self {
+            Self::A => Self::B,
+            Self::B => Self::A,
+        }
+    }
+}
+
+/// A request for a seat that the [`Router`](crate::Router) has let in.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
+pub struct SeatRequest {
+    /// To be tried in turn, for as long as each is full.
+    pub rooms: Vec<String>,
+    /// Absent for a client that has no limits.
+    pub lease: Option<Lease>,
+    pub(crate) kind: RoomKind,
+    pub(crate) seat: Seat,
+    pub(crate) token: Secret,
+    /// For how many seconds to keep the seat if the socket ends.
+    pub(crate) away: Option<u32>,
+    /// Only the seat that this token already has will do.
+    pub(crate) is_back: bool,
+    pub(crate) access: Access,
+    pub(crate) embedded: bool,
+    pub(crate) ice_servers: Vec<IceServer>,
+}
+
+impl SeatRequest {
+    /// `room` is the last part of the request's path. `new` gives no rooms yet.
+    pub(crate) fn parse(room: &str, request: &Request) -> Option<Self> {
+        let is_token = |token: &String| {
+            (16..=64).contains(&token.len()) && token.bytes().all(|it| it.is_ascii_hexdigit())
+        };
+        let is_new = room == "new";
+        let is_back = !is_new && request.field("back").is_some();
+        let is_number = (1..=10).contains(&room.len()) && room.bytes().all(|b| b.is_ascii_digit());
+        let (kind, seat) = match request.field("seat").as_deref() {
+            _ if is_new => (RoomKind::Code, Seat::A),
+            Some("a") if is_number && is_back => (RoomKind::Code, Seat::A),
+            _ if is_number => (RoomKind::Code, Seat::B),
+            Some("a") if is_named_room(room) => (RoomKind::Named, Seat::A),
+            Some("b") if is_named_room(room) => (RoomKind::Named, Seat::B),
+            _ => return None,
+        };
+        Some(Self {
+            rooms: Vec::from_iter((!is_new).then(|| room.to_owned())),
+            lease: None,
+            kind,
+            seat,
+            token: Secret::new(request.field("token").filter(is_token)?),
+            away: request.number("away").map(|seconds| seconds.min(MAX_AWAY_SECONDS)),
+            is_back,
+            access: Access::default(),
+            embedded: false,
+            ice_servers: Vec::new(),
+        })
+    }
+
+    pub(crate) fn is_maker(&self) -> bool {
+        (self.kind, self.seat) == (RoomKind::Code, Seat::A)
+    }
+}
+
+pub fn is_named_room(name: &str) -> bool {
+    name.len() == 32 && name.bytes().all(|it| matches!(it, b'0'..=b'9' | b'a'..=b'f'))
+}

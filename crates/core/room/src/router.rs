@@ -1,0 +1,153 @@
+//! The relay's routes, and the way from a request to a seat: access, ICE servers and a number.
+
+use serde::Serialize;
+use skybridge_base::Time;
+
+use crate::access::Access;
+use crate::clients::client_of;
+use crate::ice::{TurnCache, stun_server};
+use crate::{
+    HTTPS_QUERY, Lease, Options, PageFile, Random, Refusal, Request, Response, SeatRequest,
+    Settings, TurnAnswer, TurnRequest, numbers,
+};
+
+const ROOMS_PATH: &str = "/v1/rooms/";
+
+/// What a server is to do with a request.
+#[derive(Debug, Serialize)]
+#[serde(tag = "type", rename_all = "camelCase")]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
+pub enum Route {
+    /// To a WebSocket's handshake too.
+    Respond {
+        response: Response,
+    },
+    /// Accept the WebSocket, and try for the seat.
+    Join {
+        request: Box<SeatRequest>,
+    },
+    /// Accept the WebSocket, only to say why not.
+    Refuse {
+        reason: Refusal,
+    },
+    /// Make this request, pass on its answer, and ask for the route again.
+    AskTurnService {
+        request: TurnRequest,
+    },
+    Metrics,
+    /// Serve the list of hops or, for a PUT, replace it. The request counts against `client`.
+    Directory {
+        client: Option<String>,
+    },
+    /// Serve this file if the page has it.
+    Page {
+        file: PageFile,
+    },
+    /// Lead on to the same relay over HTTPS.
+    Https,
+}
+
+/// It holds nothing that must outlive a request, so a relay may have any number of them.
+#[derive(Debug)]
+pub struct Router {
+    settings: Settings,
+    pub(crate) embedded: bool,
+    trusts_proxy: bool,
+    serves_directory: bool,
+    /// The code number to try first.
+    pub(crate) preferred_number: Option<u32>,
+    turn: TurnCache,
+    random: Random,
+}
+
+impl Router {
+    pub fn new(settings: Settings, options: &Options, random: Random) -> Self {
+        Self {
+            settings,
+            embedded: options.embedded,
+            trusts_proxy: options.trust_proxy,
+            serves_directory: options.directory.is_some(),
+            preferred_number: None,
+            turn: TurnCache::default(),
+            random,
+        }
+    }
+
+    pub fn route(&mut self, request: &Request, now: Time) -> Route {
+        let respond = |response| Route::Respond { response };
+        match (request.method.as_str(), request.path()) {
+            (method, "/v1/directory")
+                if request.is_websocket || matches!(method, "GET" | "HEAD" | "PUT") =>
+            {
+                let client = self.client_of(request).filter(|_| self.serves_directory);
+                Route::Directory { client }
+            }
+            _ if request.is_websocket => {
+                self.admit(request, now).unwrap_or_else(|reason| Route::Refuse { reason })
+            }
+            (method, _) if !matches!(method, "GET" | "HEAD") => respond(Response::read_only()),
+            _ if self.embedded && request.query() == HTTPS_QUERY => Route::Https,
+            (_, "/health") => respond(
+                Response::text(200, r#"{"status":"ok","protocol":1}"#)
+                    .with("Content-Type", "application/json"),
+            ),
+            (_, "/metrics") if self.has_access(request) => Route::Metrics,
+            (_, "/metrics") => respond(Response::unauthorized(Refusal::Unauthorized.message())),
+            (_, path) if path.starts_with(ROOMS_PATH) => respond(Response::text(
+                426,
+                "Rooms are reached by WebSocket. A proxy must pass the Upgrade header on.",
+            )),
+            (_, path) => match PageFile::at(path) {
+                Some(file) => Route::Page { file },
+                None => respond(Response::not_found()),
+            },
+        }
+    }
+
+    /// Gives a line for the log if the answer is of no use.
+    pub fn turn_service_answered(&mut self, answer: TurnAnswer, now: Time) -> Option<String> {
+        self.turn.store(answer, &self.settings, now)
+    }
+
+    fn has_access(&self, request: &Request) -> bool {
+        let offered = request.bearer_token().map(String::from).or_else(|| request.field("access"));
+        let key = self.settings.access_token.as_ref();
+        key.is_none_or(|key| key.matches(&offered.unwrap_or_default()))
+    }
+
+    fn client_of(&self, request: &Request) -> Option<String> {
+        client_of(request, self.trusts_proxy, &self.settings)
+    }
+
+    fn admit(&mut self, request: &Request, now: Time) -> Result<Route, Refusal> {
+        let room = request.path().strip_prefix(ROOMS_PATH);
+        let seat = room.and_then(|room| SeatRequest::parse(room, request));
+        let mut seat = seat.ok_or(Refusal::BadRequest)?;
+        seat.embedded = self.embedded;
+        seat.ice_servers.extend(stun_server(&self.settings));
+
+        if let Some(key) = &self.settings.access_token {
+            let offered = request.field("access").unwrap_or_default();
+            seat.access = Access::check(key, &offered, &seat).ok_or(Refusal::Unauthorized)?;
+            // TURN carries any traffic at the operator's expense, so it is only for those who have
+            // the token. The allocation of a guest's peer is enough for both.
+            if seat.access.guest.is_none() {
+                if let Some(request) = self.turn.request(&self.settings, now) {
+                    return Ok(Route::AskTurnService { request });
+                }
+                seat.ice_servers.extend(self.turn.servers(&self.settings, &mut self.random, now));
+            }
+        }
+
+        if seat.rooms.is_empty() {
+            // Each number that is taken leads to a longer one, so length follows load with no
+            // shared count. A maker that lost its socket asks for the number that it had.
+            let first = request.number("number").or(self.preferred_number);
+            let random = numbers::LENGTHS.map(|length| numbers::random(length, &mut self.random));
+            seat.rooms.extend(first.iter().chain(&random).map(u32::to_string));
+        }
+        seat.lease =
+            self.client_of(request).map(|client| Lease { client, id: self.random.token() });
+        Ok(Route::Join { request: Box::new(seat) })
+    }
+}

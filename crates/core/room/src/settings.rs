@@ -1,0 +1,216 @@
+//! What an operator can set. The same names serve as flags, and as variables and a Worker's secrets.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::time::Duration;
+
+use crate::secret::Secret;
+
+/// Keeps every delay within what a timer can hold.
+const MAX_NUMBER: u32 = 2_000_000;
+const CLOUDFLARE_API: &str = "https://rtc.live.cloudflare.com";
+
+/// What the operator wrote, by [`Setting::name`].
+pub type RawSettings = BTreeMap<String, String>;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Setting {
+    pub name: &'static str,
+    pub help: &'static str,
+    pub default: Option<u32>,
+}
+
+const fn text(name: &'static str, help: &'static str) -> Setting {
+    Setting { name, help, default: None }
+}
+
+const fn number(name: &'static str, default: u32, help: &'static str) -> Setting {
+    Setting { name, help, default: Some(default) }
+}
+
+pub const SETTINGS: [Setting; 13] = [
+    text("accessToken", "Make the relay private: clients must know this secret"),
+    text("stunUrls", "STUN servers to hand out, separated by commas"),
+    text("turnUrls", "Your coturn server's addresses, separated by commas; needs an access token"),
+    text("turnSecret", "coturn's static-auth-secret"),
+    text("turnKeyId", "Key ID for Cloudflare's TURN service"),
+    text("turnApiToken", "That key's API token"),
+    text("turnApiUrl", "Where that service's API is, if not at Cloudflare"),
+    number("turnSeconds", 4 * 3600, "How long TURN credentials last"),
+    number("roomsPerClient", 128, "Seats that one address may hold at once"),
+    number("joinsPerMinute", 240, "Connections that one address may make a minute"),
+    number("messagesPerSecond", 20_000, "Messages under 4 KiB that one seat may send a second"),
+    number("codeSeconds", 3600, "How long a code waits to be used"),
+    number("idleSeconds", 24 * 3600, "How long any other room lasts with no traffic"),
+];
+
+impl Setting {
+    /// Without its two hyphens.
+    pub fn flag(&self) -> String {
+        flag(self.name)
+    }
+
+    pub fn variable(&self) -> String {
+        variable(self.name)
+    }
+}
+
+fn flag(name: &str) -> String {
+    let mut flag = String::new();
+    for letter in name.chars() {
+        flag.extend(letter.is_ascii_uppercase().then_some('-'));
+        flag.push(letter.to_ascii_lowercase());
+    }
+    flag
+}
+
+fn variable(name: &str) -> String {
+    format!("SKYBRIDGE_RELAY_{}", flag(name).replace('-', "_").to_ascii_uppercase())
+}
+
+#[derive(Debug)]
+pub struct SettingError {
+    name: &'static str,
+    problem: String,
+}
+
+impl fmt::Display for SettingError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "--{} ({}) {}.", flag(self.name), variable(self.name), self.problem)
+    }
+}
+
+impl std::error::Error for SettingError {}
+
+#[derive(Clone, Debug)]
+pub struct Settings {
+    pub(crate) access_token: Option<Secret>,
+    pub(crate) stun_urls: Vec<String>,
+    pub(crate) coturn: Option<Coturn>,
+    pub(crate) cloudflare_turn: Option<CloudflareTurn>,
+    pub(crate) turn_life: Duration,
+    pub(crate) rooms_per_client: u32,
+    pub(crate) joins_per_minute: u32,
+    /// The relay's own machine is held to a client's limits only when the operator has set one.
+    pub(crate) limits_loopback: bool,
+    pub(crate) messages_per_second: u32,
+    pub(crate) code_life: Duration,
+    pub(crate) idle_life: Duration,
+}
+
+#[derive(Clone, Debug)]
+pub struct Coturn {
+    pub urls: Vec<String>,
+    pub secret: Secret,
+}
+
+#[derive(Clone, Debug)]
+pub struct CloudflareTurn {
+    pub key_id: String,
+    pub api_token: Secret,
+    pub origin: String,
+}
+
+impl Settings {
+    pub fn parse(raw: &RawSettings) -> Result<Self, SettingError> {
+        // An unset shell variable must not turn a private relay into a public one.
+        if raw.get("accessToken").is_some_and(String::is_empty) {
+            return Err(invalid("accessToken", "must not be empty"));
+        }
+        let raw = Reader(raw);
+        let seconds = |name| raw.number(name).map(|it| Duration::from_secs(it.into()));
+        Ok(Self {
+            access_token: raw.get("accessToken").map(Secret::new),
+            stun_urls: match raw.get("stunUrls") {
+                Some("none") => Vec::new(),
+                _ => raw.urls("stunUrls", "stun")?,
+            },
+            coturn: match raw.both("turnUrls", "turnSecret")? {
+                Some((_, secret)) => Some(Coturn { urls: raw.urls("turnUrls", "turn")?, secret }),
+                None => None,
+            },
+            cloudflare_turn: match raw.both("turnKeyId", "turnApiToken")? {
+                Some((key_id, api_token)) => {
+                    Some(CloudflareTurn { key_id, api_token, origin: raw.origin("turnApiUrl")? })
+                }
+                None => None,
+            },
+            turn_life: seconds("turnSeconds")?,
+            rooms_per_client: raw.number("roomsPerClient")?,
+            joins_per_minute: raw.number("joinsPerMinute")?,
+            limits_loopback: raw.get("roomsPerClient").or(raw.get("joinsPerMinute")).is_some(),
+            messages_per_second: raw.number("messagesPerSecond")?,
+            code_life: seconds("codeSeconds")?,
+            idle_life: seconds("idleSeconds")?,
+        })
+    }
+
+    /// For the log, when the relay starts.
+    pub fn warning(&self) -> Option<String> {
+        let has_turn = self.coturn.is_some() || self.cloudflare_turn.is_some();
+        (has_turn && self.access_token.is_none()).then(|| {
+            format!("TURN is not offered, as anyone could use it. Set {}.", variable("accessToken"))
+        })
+    }
+}
+
+fn invalid(name: &'static str, problem: impl Into<String>) -> SettingError {
+    SettingError { name, problem: problem.into() }
+}
+
+struct Reader<'a>(&'a RawSettings);
+
+impl Reader<'_> {
+    fn get(&self, name: &str) -> Option<&str> {
+        self.0.get(name).map(String::as_str).filter(|value| !value.is_empty())
+    }
+
+    /// A setting and the secret that goes with it.
+    fn both(
+        &self,
+        first: &'static str,
+        second: &'static str,
+    ) -> Result<Option<(String, Secret)>, SettingError> {
+        let needed = |name, with| Err(invalid(name, format!("is needed with --{}", flag(with))));
+        match (self.get(first), self.get(second)) {
+            (Some(value), Some(secret)) => Ok(Some((value.into(), Secret::new(secret)))),
+            (Some(_), None) => needed(second, first),
+            (None, Some(_)) => needed(first, second),
+            (None, None) => Ok(None),
+        }
+    }
+
+    fn number(&self, name: &'static str) -> Result<u32, SettingError> {
+        let value = match self.get(name) {
+            Some(text) => text.trim().parse().ok().filter(|it: &f64| it.fract() == 0.0),
+            None => {
+                SETTINGS.iter().find(|it| it.name == name).and_then(|it| it.default).map(f64::from)
+            }
+        };
+        let value = value.map(|it| it as u32).filter(|it| (1..=MAX_NUMBER).contains(it));
+        value.ok_or_else(|| invalid(name, format!("must be a whole number from 1 to {MAX_NUMBER}")))
+    }
+
+    fn urls(&self, name: &'static str, scheme: &str) -> Result<Vec<String>, SettingError> {
+        let list =
+            self.get(name).unwrap_or_default().split(|it: char| it == ',' || it.is_whitespace());
+        let check = |url: &str| {
+            let (secure, rest) = url.strip_prefix(scheme)?.split_once(':')?;
+            (matches!(secure, "" | "s") && !rest.is_empty() && !rest.contains('/'))
+                .then(|| url.into())
+        };
+        let urls: Option<_> = list.filter(|url| !url.is_empty()).map(check).collect();
+        urls.ok_or_else(|| {
+            invalid(name, format!("must list addresses such as {scheme}:example.org:3478"))
+        })
+    }
+
+    fn origin(&self, name: &'static str) -> Result<String, SettingError> {
+        match self.get(name).unwrap_or(CLOUDFLARE_API).split_once("://") {
+            Some((scheme @ ("http" | "https"), rest)) => {
+                Ok(format!("{scheme}://{}", rest.split('/').next().unwrap_or_default()))
+            }
+            _ => Err(invalid(name, format!("must be an address such as {CLOUDFLARE_API}"))),
+        }
+    }
+}
