@@ -1,0 +1,44 @@
+//! The sockets of circuits, for their user and for a hop.
+
+mod passage;
+mod socket;
+mod tunnel;
+
+use std::io::{self, Read};
+
+pub use passage::serve as serve_passage;
+use skybridge_onion::Source;
+pub(crate) use tunnel::run as run_tunnel;
+
+use self::socket::{Event, Socket};
+use super::RouteOptions;
+
+/// Gets a list of hops. The error is the reason that the user may be shown.
+pub async fn fetch(source: Source, route: RouteOptions) -> Result<Vec<u8>, String> {
+    match source {
+        Source::File { path } => {
+            let reading = tokio::task::spawn_blocking(move || read(&path));
+            reading.await.map_err(|error| error.to_string())?.map_err(|error| error.to_string())
+        }
+        Source::Socket { url } => {
+            let mut socket = Socket::dial(url, route);
+            loop {
+                match socket.next().await {
+                    Event::Message(message) => return Ok(message.as_bytes().into()),
+                    Event::Closed(reason) => return Err(reason),
+                    Event::Opened | Event::Written => {}
+                }
+            }
+        }
+    }
+}
+
+/// One byte too many is kept, so that a file which is too long is refused as that.
+fn read(path: &str) -> io::Result<Vec<u8>> {
+    if !std::fs::metadata(path)?.is_file() {
+        return Err(io::Error::other("it is not a file"));
+    }
+    let mut bytes = Vec::new();
+    std::fs::File::open(path)?.take(Source::MAX_LEN as u64 + 1).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}

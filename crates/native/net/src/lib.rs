@@ -1,0 +1,30 @@
+//! The native program's sockets. Everything runs on one thread, in a tokio `LocalSet`.
+
+#![allow(missing_debug_implementations, reason = "most types hold sockets and tasks")]
+
+pub mod certificate;
+mod cipher;
+pub mod circuits;
+mod clock;
+mod interfaces;
+mod link;
+pub mod links;
+mod relay;
+pub mod route;
+pub mod server;
+mod tcp;
+mod webrtc;
+
+use skybridge_base::{Failure, FailureCode, Result};
+use skybridge_crypto::Secret;
+
+pub use self::clock::Clock;
+pub use self::interfaces::is_nearby;
+pub use self::route::{Route, RouteOptions};
+
+pub fn seed() -> Result<Secret<32>> {
+    let mut filled = Ok(());
+    let seed = Secret::fill(|bytes| filled = aws_lc_rs::rand::fill(bytes));
+    let no_randomness = |_| Failure::new(FailureCode::Internal, "The system gave no randomness.");
+    filled.map(|()| seed).map_err(no_randomness)
+}
