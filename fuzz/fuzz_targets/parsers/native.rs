@@ -6,7 +6,7 @@ mod claim_name;
 mod command;
 #[path = "../../../crates/native/peer/src/driver/tcp/framing.rs"]
 mod framing;
-#[path = "../../../crates/native/peer/src/desktop/wayland/keymap.rs"]
+#[path = "../../../crates/native/screen/src/wayland/keymap.rs"]
 mod keymap;
 #[path = "../../../crates/native/peer/src/driver/webrtc/sdp.rs"]
 mod sdp;

@@ -3,8 +3,6 @@
 mod allocator;
 mod cli;
 mod commands;
-#[cfg(target_os = "linux")]
-mod desktop;
 mod devices;
 mod driver;
 mod files;

@@ -3,7 +3,7 @@
 use super::Args;
 use super::roster::Rights;
 use crate::cli::Context;
-use crate::desktop::Display;
+use skybridge_screen::Display;
 
 /// The same for every viewer.
 pub struct Site {

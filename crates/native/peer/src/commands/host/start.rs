@@ -10,13 +10,11 @@ use skybridge_endpoint::Purpose;
 use super::Args;
 use super::lobby::Lobby;
 use super::site::Site;
-use crate::allocator;
 use crate::cli::{Connection, Context, Reporter};
-use crate::desktop::{Demo, Display, Recorder};
 use crate::devices::Switchboard;
+use skybridge_screen::{Display, Recorder};
 
 pub async fn run(args: Args, context: &Context) -> Result<()> {
-    allocator::share_one_heap();
     if args.end_with_parent {
         // This fails only for a signal that does not exist.
         let _ = set_parent_process_death_signal(Some(Signal::TERM));
@@ -29,14 +27,10 @@ pub async fn run(args: Args, context: &Context) -> Result<()> {
     // Flags that no connection could work with are reported before anything is started.
     Connection::new(context, &[Purpose::Host])?;
 
-    let demo = args.demo.then(Demo::start).transpose()?;
-    let display = match &demo {
-        Some(demo) => Display::X11(demo.display.clone()),
-        None => Display::from_environment()?,
-    };
+    let display = if args.demo { Display::demo() } else { session() }?;
     display.check(args.view_only)?;
     let (name, kind) = (display.name(), display.kind());
-    let authority = demo.as_ref().map(Demo::authority_path);
+    let authority = display.authority();
     reporter.event("display", json!({ "display": name, "kind": kind, "authority": authority }));
     let what = if args.demo { "a demo desktop" } else { "the desktop" };
     reporter.status(&format!("Offering {what} on {kind} display {}.", text::inert(&name)));
@@ -55,8 +49,12 @@ pub async fn run(args: Args, context: &Context) -> Result<()> {
 /// A desktop can be shared without sound, so that is only reported.
 fn check(reporter: &Reporter) -> Result<()> {
     reporter.event("sound", json!({ "problem": Recorder::check().err() }));
-    let display = Display::from_environment()?;
+    let display = session()?;
     display.check(false)?;
     reporter.event("display", json!({ "display": display.name(), "kind": display.kind() }));
     Ok(())
+}
+
+fn session() -> Result<Display> {
+    Display::of_session(|name| std::env::var(name).ok())
 }

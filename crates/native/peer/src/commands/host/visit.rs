@@ -11,11 +11,10 @@ use tokio::sync::mpsc;
 use super::exchange::Exchange;
 use super::roster::{Guest, Pairing, Rights};
 use super::site::Site;
-use crate::allocator;
 use crate::cli::{Connection, Context, interrupt};
-use crate::desktop::{Capturer, Desktop, Operator, Recorder, VideoWorker};
 use crate::devices::Call;
 use crate::driver::Output;
+use skybridge_screen::Desktop;
 
 /// From the lobby.
 pub enum Order {
@@ -63,7 +62,7 @@ pub async fn run(
         connection.finish(outcome).await.or_else(|it| if was_ejected { Ok(()) } else { Err(it) })
     };
     report(Report::Ended(outcome.await));
-    allocator::return_freed_blocks();
+    site.display.trim_memory();
 }
 
 struct Visit<'a> {
@@ -72,18 +71,9 @@ struct Visit<'a> {
     call: Option<&'a Call>,
     report: &'a dyn Fn(Report),
     guest: Guest,
-    /// From the threads that read the desktop. Dropped before them, so that none waits on it.
-    news: (mpsc::Sender<HostInput>, mpsc::Receiver<HostInput>),
     desktop: Desktop,
-    /// Present once the viewer has been let in.
-    capturer: Option<Capturer>,
-    /// Present once anything has moved.
-    video: Option<VideoWorker>,
-    /// Present while it has control.
-    operator: Option<Operator>,
     exchange: Exchange,
-    /// Present while it listens.
-    recorder: Option<Recorder>,
+    has_tried_clipboard: bool,
     was_ejected: bool,
 }
 
@@ -105,17 +95,9 @@ impl<'a> Visit<'a> {
             call,
             report,
             guest,
-            news: mpsc::channel(4),
             desktop: site.display.desktop(),
-            capturer: None,
-            video: None,
-            operator: None,
-            exchange: Exchange::new(
-                &site.args.exchange,
-                &context.reporter,
-                site.display.clipboard(),
-            ),
-            recorder: None,
+            exchange: Exchange::new(&site.args.exchange, &context.reporter),
+            has_tried_clipboard: false,
             was_ejected: false,
         }
     }
@@ -142,7 +124,10 @@ impl<'a> Visit<'a> {
                     Some(output) => self.obey(output)?,
                     None => return Ok(()),
                 },
-                input = self.news.1.recv() => input,
+                input = std::future::poll_fn(|it| self.desktop.poll_input(it)) => {
+                    connection.handle(input);
+                    None
+                }
                 input = self.exchange.next() => {
                     connection.handle(input);
                     None
@@ -159,7 +144,8 @@ impl<'a> Visit<'a> {
             Order::Admit(rights) => self.admit(rights),
             Order::Refuse => Ok(HostInput::Refuse),
             Order::Eject => {
-                (self.was_ejected, self.operator) = (true, None);
+                self.was_ejected = true;
+                self.desktop.handle(HostOutput::Halt)?;
                 Ok(HostInput::Eject)
             }
             Order::End(failure) => Err(failure),
@@ -167,31 +153,21 @@ impl<'a> Visit<'a> {
     }
 
     fn admit(&mut self, Rights { control, clipboard, files }: Rights) -> Result<HostInput> {
-        let capturer = match self.capturer.take() {
-            Some(capturer) => capturer,
-            None => Capturer::start(self.desktop.capture()?, self.news_sender())?,
-        };
-        self.capturer.insert(capturer).tell(move |capture| capture.follow_pointer(!control));
-        if control != self.operator.is_some() {
-            self.operator =
-                control.then(|| self.desktop.injector()).transpose()?.map(Operator::start);
-        }
-        if clipboard && !self.site.args.view_only {
-            self.exchange.open_clipboard();
+        self.desktop.admit(control)?;
+        if clipboard
+            && !self.site.args.view_only
+            && !std::mem::replace(&mut self.has_tried_clipboard, true)
+            && let Err(failure) = self.desktop.open_clipboard()
+        {
+            self.context.reporter.warn(&failure.message);
         }
         Ok(HostInput::Admit { control, clipboard, files })
-    }
-
-    fn news_sender(&self) -> impl Fn(HostInput) + Send + use<> {
-        let news = self.news.0.clone();
-        // Sending fails only once the visit is over.
-        move |input| drop(news.blocking_send(input))
     }
 
     fn obey(&mut self, output: Output) -> Result<Option<HostInput>> {
         self.exchange.observe(&output);
         match output {
-            Output::Exchange { output } => self.exchange.obey(output),
+            Output::Exchange { output } => self.exchange.obey(output, &mut self.desktop),
             Output::Host { output } => self.work_desktop(output)?,
             Output::Event { event } => self.note(event),
             Output::Pairing { output: PairingOutput::Grants { grants } } => {
@@ -204,28 +180,12 @@ impl<'a> Visit<'a> {
     }
 
     fn work_desktop(&mut self, output: HostOutput) -> Result<()> {
-        match (output, &self.capturer, &mut self.operator) {
-            (HostOutput::ConsentNeeded, ..) => (self.report)(Report::Arrived(self.guest.clone())),
-            (HostOutput::WantFrame, Some(capturer), _) => capturer.want_frame(),
-            (HostOutput::Arrange { arrangement }, Some(capturer), _) => {
-                capturer.tell(move |capture| capture.arrange(arrangement));
-            }
-            (HostOutput::Encode { job }, ..) => {
-                let report = self.news_sender();
-                self.video.get_or_insert_with(|| VideoWorker::start(report)).encode(job);
-            }
-            (HostOutput::WantSound { on }, ..) => {
-                self.recorder = on.then(|| Recorder::start(self.news_sender()));
-                (self.report)(Report::Listening(on));
-            }
-            (HostOutput::Perform { action }, _, Some(operator)) => {
-                self.exchange.note_action(action);
-                operator.perform(action)?;
-            }
-            (HostOutput::Halt, ..) => self.operator = None,
+        match output {
+            HostOutput::ConsentNeeded => (self.report)(Report::Arrived(self.guest.clone())),
+            HostOutput::WantSound { on } => (self.report)(Report::Listening(on)),
             _ => {}
         }
-        Ok(())
+        self.desktop.handle(output)
     }
 
     fn note(&mut self, event: ConnectionEvent) {

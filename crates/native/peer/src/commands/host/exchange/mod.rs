@@ -7,7 +7,7 @@ use std::collections::VecDeque;
 
 use futures_util::future::OptionFuture;
 use skybridge_base::{Failure, FailureCode};
-use skybridge_desktop::{Clip, ExchangeInput, ExchangeOutput, InputAction, PasteTerms};
+use skybridge_desktop::{ExchangeInput, ExchangeOutput};
 use skybridge_endpoint::{ConnectionEvent, Input};
 use skybridge_transfer::ReceiverInput;
 use tokio::task::JoinHandle;
@@ -15,16 +15,13 @@ use tokio::task::JoinHandle;
 pub use self::options::ExchangeOptions;
 use self::transfers::{Receiving, Sending};
 use crate::cli::Reporter;
-use crate::desktop::{Clipboard, ClipboardPlace};
 use crate::driver::Output;
 use crate::transfer::TransferView;
+use skybridge_screen::Desktop;
 
 pub struct Exchange {
     options: ExchangeOptions,
     reporter: Reporter,
-    /// Until the viewer is first granted the clipboard.
-    unopened: Option<ClipboardPlace>,
-    clipboard: Option<Clipboard>,
     sending: Option<Sending>,
     receiving: Option<Receiving>,
     /// The last transfer's store, which must let go of its folder before the next can start.
@@ -35,12 +32,10 @@ pub struct Exchange {
 }
 
 impl Exchange {
-    pub fn new(options: &ExchangeOptions, reporter: &Reporter, place: ClipboardPlace) -> Self {
+    pub fn new(options: &ExchangeOptions, reporter: &Reporter) -> Self {
         Self {
             options: options.clone(),
             reporter: reporter.clone(),
-            unopened: Some(place),
-            clipboard: None,
             sending: None,
             receiving: None,
             closing: None,
@@ -60,13 +55,8 @@ impl Exchange {
         }
     }
 
-    pub fn obey(&mut self, output: ExchangeOutput) {
+    pub fn obey(&mut self, output: ExchangeOutput, desktop: &mut Desktop) {
         match output {
-            ExchangeOutput::Allowed { allowance } => {
-                self.clipboard.iter().for_each(|it| it.want_clips(allowance.clipboard));
-            }
-            ExchangeOutput::SetClipboard { clip } => self.set_clipboard(clip, None),
-            ExchangeOutput::Paste { clip, terms } => self.set_clipboard(clip, Some(terms)),
             ExchangeOutput::Sending { transfer, item } => self.start_sending(transfer, item),
             ExchangeOutput::Receiving { transfer } => {
                 self.receiving = Some(Receiving::new(transfer, self.options.folder(), self.view()));
@@ -81,11 +71,7 @@ impl Exchange {
                 self.answers.extend(answer.map(|answer| for_receiver(transfer, answer)));
             }
             ExchangeOutput::Ended { transfer, failure } => self.end(transfer, failure),
-            // The viewer is the one who needs to know of a clip that did not pass.
-            ExchangeOutput::ClipSettled { .. }
-            | ExchangeOutput::ClipWithheld
-            | ExchangeOutput::HostCopied { .. }
-            | ExchangeOutput::HostCleared => {}
+            other => desktop.handle_clipboard(other),
         }
     }
 
@@ -98,7 +84,6 @@ impl Exchange {
         if let Some(input) = self.answers.pop_front() {
             return Input::Exchange { input };
         }
-        let copied = OptionFuture::from(self.clipboard.as_mut().map(Clipboard::news));
         let read = OptionFuture::from(self.sending.as_mut().map(|sending| async {
             ExchangeInput::Sender { input: sending.source.answer().await, transfer: sending.number }
         }));
@@ -107,36 +92,11 @@ impl Exchange {
             for_receiver(receiving.number, reply.map(|reply| ReceiverInput::Store { reply }))
         }));
         let input = tokio::select! {
-            Some(Some(input)) = copied => input,
             Some(input) = read => input,
             Some(input) = stored => input,
             else => std::future::pending().await,
         };
         Input::Exchange { input }
-    }
-
-    pub fn note_action(&mut self, action: InputAction) {
-        use InputAction::{Button, Key, Stroke};
-        if let (Stroke { .. } | Key { .. } | Button { .. }, Some(it)) =
-            (action, &mut self.clipboard)
-        {
-            it.expect_copy();
-        }
-    }
-
-    fn set_clipboard(&mut self, clip: Clip, terms: Option<PasteTerms>) {
-        match &self.clipboard {
-            Some(clipboard) => clipboard.set(clip, terms),
-            None => self.answers.push_back(ExchangeInput::ClipboardSet { succeeded: false }),
-        }
-    }
-
-    pub fn open_clipboard(&mut self) {
-        match self.unopened.take().as_ref().map(Clipboard::open) {
-            Some(Ok(clipboard)) => self.clipboard = Some(clipboard),
-            Some(Err(failure)) => self.reporter.warn(&failure.message),
-            None => {}
-        }
     }
 
     fn start_sending(&mut self, transfer: u32, item: Option<u32>) {

@@ -1,0 +1,28 @@
+use skybridge_base::Result;
+
+use crate::threads::{CaptureChannel, ClipboardChannel, InputChannel};
+
+/// A display system.
+///
+/// For each viewer, each of the last three methods is called on a thread of its own, so that a slow
+/// paste never holds up the picture, nor a large picture a key. It opens what it needs, and then
+/// serves its channel until that closes. Its caller waits until it first waits on the channel, so
+/// a failure before then is known before any viewer is let in.
+pub trait Backend: Send + Sync {
+    /// The system, such as `X11`.
+    fn kind(&self) -> &'static str;
+
+    /// Which of its displays, such as `:0`.
+    fn name(&self) -> String;
+
+    /// Reports the monitors, the cursor and, when a frame is wanted, the part of the picture that
+    /// has changed. It restores the display's size when it ends.
+    fn capture(&self, channel: &mut CaptureChannel) -> Result<()>;
+
+    /// Works the keyboard and pointer. It releases whatever is held when it ends.
+    fn inject(&self, channel: &mut InputChannel) -> Result<()>;
+
+    /// Reports what programs copy from now on, and offers them what the viewer pastes. What the
+    /// clipboard held before stays private.
+    fn share_clipboard(&self, channel: &mut ClipboardChannel) -> Result<()>;
+}

@@ -1,0 +1,167 @@
+//! One connection to the compositor, and what it has said so far.
+
+use std::io::ErrorKind;
+use std::os::fd::{AsFd, BorrowedFd};
+use std::os::unix::net::UnixStream;
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::io::retry_on_intr;
+use skybridge_base::Result;
+use skybridge_base::text::inert;
+use wayland_client::backend::WaylandError;
+use wayland_client::protocol::wl_callback::{self, WlCallback};
+use wayland_client::protocol::wl_output::{self, WlOutput};
+use wayland_client::protocol::wl_registry::{self, WlRegistry};
+use wayland_client::{Connection, Dispatch, EventQueue, Proxy, QueueHandle};
+
+use super::display_failure;
+use super::outputs::Output;
+use crate::failures::cannot_share;
+
+const ANSWER_TIMEOUT: Duration = Duration::from_secs(10);
+/// The first that gives an output's name.
+const OUTPUT_VERSION: u32 = 4;
+
+/// Capture, input and the clipboard each have one, and keep their own events in `Own`.
+pub struct Compositor<Own> {
+    connection: Connection,
+    queue: EventQueue<State<Own>>,
+    registry: WlRegistry,
+    pub handle: QueueHandle<State<Own>>,
+    pub state: State<Own>,
+}
+
+#[derive(Default)]
+pub struct State<Own> {
+    globals: Vec<Global>,
+    awaits_answer: bool,
+    pub outputs: Vec<Output>,
+    pub own: Own,
+}
+
+struct Global {
+    id: u32,
+    interface: String,
+    version: u32,
+}
+
+impl<Own: Default + 'static> Compositor<Own> {
+    pub fn connect(path: &Path) -> Result<Self> {
+        let stream = UnixStream::connect(path).map_err(|error| {
+            cannot_share(&inert(&format!(
+                "Cannot reach this Wayland session at {}: {error}. \
+                 Check WAYLAND_DISPLAY and XDG_RUNTIME_DIR.",
+                path.display()
+            )))
+        })?;
+        let connection = Connection::from_socket(stream).map_err(display_failure)?;
+        let queue = connection.new_event_queue();
+        let handle = queue.handle();
+        let registry = connection.display().get_registry(&handle, ());
+        let mut compositor = Self { connection, queue, registry, handle, state: State::default() };
+        // The first brings the globals, and the second what the outputs among them are like.
+        compositor.sync()?;
+        compositor.sync()?;
+        Ok(compositor)
+    }
+
+    /// `None` unless the compositor offers at least this version.
+    pub fn bind<I: Proxy + 'static>(&self, version: u32) -> Option<I>
+    where
+        State<Own>: Dispatch<I, ()>,
+    {
+        let fits = |it: &&Global| it.interface == I::interface().name && it.version >= version;
+        let global = self.state.globals.iter().find(fits)?;
+        Some(self.registry.bind(global.id, version, &self.handle, ()))
+    }
+
+    /// Sends our requests and takes in whatever has arrived, without waiting.
+    pub fn exchange(&mut self) -> Result<()> {
+        let read = || self.queue.prepare_read().map_or(Ok(0), |guard| guard.read());
+        match self.queue.flush().and_then(|()| read()) {
+            Err(WaylandError::Io(error)) if error.kind() == ErrorKind::WouldBlock => {}
+            other => drop(other.map_err(display_failure)?),
+        }
+        self.queue.dispatch_pending(&mut self.state).map(drop).map_err(display_failure)
+    }
+
+    /// Waits until the compositor has dealt with every request so far.
+    pub fn sync(&mut self) -> Result<()> {
+        self.connection.display().sync(&self.handle, ());
+        self.state.awaits_answer = true;
+        let deadline = Instant::now() + ANSWER_TIMEOUT;
+        loop {
+            self.exchange()?;
+            if !self.state.awaits_answer {
+                return Ok(());
+            }
+            let left = Timespec::try_from(deadline.saturating_duration_since(Instant::now())).ok();
+            let mut socket = [PollFd::new(&self.connection, PollFlags::IN)];
+            if retry_on_intr(|| poll(&mut socket, left.as_ref())).map_err(display_failure)? == 0 {
+                return Err(display_failure("it does not answer"));
+            }
+        }
+    }
+}
+
+impl<Own> AsFd for Compositor<Own> {
+    fn as_fd(&self) -> BorrowedFd<'_> {
+        self.connection.as_fd()
+    }
+}
+
+impl<Own: 'static> Dispatch<WlRegistry, ()> for State<Own> {
+    fn event(
+        state: &mut Self,
+        registry: &WlRegistry,
+        event: wl_registry::Event,
+        _: &(),
+        _: &Connection,
+        handle: &QueueHandle<Self>,
+    ) {
+        match event {
+            wl_registry::Event::Global { name: id, interface, version } => {
+                if interface == WlOutput::interface().name {
+                    let proxy = registry.bind(id, version.min(OUTPUT_VERSION), handle, ());
+                    state.outputs.push(Output::new(id, proxy));
+                }
+                state.globals.push(Global { id, interface, version });
+            }
+            wl_registry::Event::GlobalRemove { name: id } => {
+                state.outputs.retain(|output| output.id != id);
+                state.globals.retain(|global| global.id != id);
+            }
+            _ => {}
+        }
+    }
+}
+
+impl<Own> Dispatch<WlOutput, ()> for State<Own> {
+    fn event(
+        state: &mut Self,
+        proxy: &WlOutput,
+        event: wl_output::Event,
+        _: &(),
+        _: &Connection,
+        _: &QueueHandle<Self>,
+    ) {
+        if let Some(output) = state.outputs.iter_mut().find(|it| it.proxy == *proxy) {
+            output.update(event);
+        }
+    }
+}
+
+impl<Own> Dispatch<WlCallback, ()> for State<Own> {
+    fn event(
+        state: &mut Self,
+        _: &WlCallback,
+        _: wl_callback::Event,
+        _: &(),
+        _: &Connection,
+        _: &QueueHandle<Self>,
+    ) {
+        state.awaits_answer = false;
+    }
+}

@@ -1,0 +1,80 @@
+//! Wayland on wlroots, through its screencopy, virtual keyboard and virtual pointer protocols.
+
+mod capture;
+mod clipboard;
+mod compositor;
+mod image;
+mod input;
+mod keyboard;
+mod keymap;
+mod outputs;
+mod screenshot;
+mod selection;
+
+use std::fmt::Display;
+use std::fs::File;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+use std::time::Instant;
+
+use rustix::fs::{MemfdFlags, memfd_create};
+use skybridge_base::{Failure, FailureCode, Result, text};
+
+use self::compositor::Compositor;
+use crate::backend::Backend;
+use crate::threads::{CaptureChannel, ClipboardChannel, InputChannel};
+
+pub struct Wayland {
+    /// A name in `folder`, or an absolute path.
+    pub socket: String,
+    pub folder: String,
+}
+
+impl Wayland {
+    fn path(&self) -> PathBuf {
+        Path::new(&self.folder).join(&self.socket)
+    }
+}
+
+impl Backend for Wayland {
+    fn kind(&self) -> &'static str {
+        "Wayland"
+    }
+
+    fn name(&self) -> String {
+        self.socket.clone()
+    }
+
+    fn capture(&self, channel: &mut CaptureChannel) -> Result<()> {
+        let compositor = Compositor::connect(&self.path())?;
+        capture::Capture::new(compositor, channel.shown_monitor.clone())?.serve(channel)
+    }
+
+    fn inject(&self, channel: &mut InputChannel) -> Result<()> {
+        let compositor = Compositor::connect(&self.path())?;
+        let mut injector = input::Injector::new(compositor, channel.shown_monitor.clone())?;
+        channel.try_for_each(|action| injector.perform(action))
+    }
+
+    fn share_clipboard(&self, channel: &mut ClipboardChannel) -> Result<()> {
+        clipboard::serve(selection::DataControl::new(Compositor::connect(&self.path())?)?, channel)
+    }
+}
+
+/// Memory that can be passed to the compositor.
+fn shared_file() -> Result<File> {
+    memfd_create("skybridge", MemfdFlags::CLOEXEC).map(File::from).map_err(display_failure)
+}
+
+fn display_failure(error: impl Display) -> Failure {
+    let error = text::excerpt(&error.to_string(), 200);
+    let message =
+        format!("The host's Wayland compositor stopped working ({error}). Start sharing again.");
+    Failure::new(FailureCode::Internal, message)
+}
+
+/// Milliseconds from any start, which wrap around.
+fn timestamp() -> u32 {
+    static START: LazyLock<Instant> = LazyLock::new(Instant::now);
+    START.elapsed().as_millis() as u32
+}
