@@ -10,7 +10,7 @@ use crate::desktop::Desktop;
 use crate::failures::{DEMO_HINT, unsupported};
 use crate::heap;
 use crate::wayland::Wayland;
-use crate::x11::X11;
+use crate::x11::server::X11;
 
 /// What all viewers share.
 #[allow(missing_debug_implementations, reason = "it may hold a display's cookie")]

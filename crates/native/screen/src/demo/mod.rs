@@ -17,8 +17,7 @@ use x11rb::protocol::xproto::{
     AtomEnum, ChangeWindowAttributesAux, ConnectionExt, CreateGCAux, ImageFormat,
 };
 
-use crate::backend::Backend;
-use crate::x11::{COOKIE_SCHEME, Server, X11, XResult, display_failure, socket_path};
+use crate::x11::server::{COOKIE_SCHEME, Server, X11, XResult, display_failure, socket_path};
 use program::{Program, start_failure};
 
 const SCREEN: &str = "1280x720x24";
@@ -60,7 +59,7 @@ impl Demo {
 
         let client = |name| {
             let mut command = Command::new(name);
-            command.env("DISPLAY", display.name()).env("XAUTHORITY", authority.path());
+            command.env("DISPLAY", display.address()).env("XAUTHORITY", authority.path());
             command.env("LC_ALL", "C.UTF-8").env_remove("WAYLAND_DISPLAY");
             command
         };
@@ -134,7 +133,7 @@ fn start_server(authority: &Authority) -> Result<(Program, X11, Server)> {
     for number in (FIRST_DISPLAY..u16::MAX).filter(is_free).take(SERVER_ATTEMPTS) {
         let display = X11::Private { number, cookie: authority.cookie };
         let mut command = Command::new("Xvfb");
-        command.arg(display.name()).args(["-auth", &authority.path(), "-screen", "0", SCREEN]);
+        command.arg(display.address()).args(["-auth", &authority.path(), "-screen", "0", SCREEN]);
         let mut program = Program::start(command.args([
             "-dpi",
             "96",

@@ -1,4 +1,3 @@
-use std::os::fd::BorrowedFd;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU32;
 use std::thread::JoinHandle;
@@ -7,7 +6,7 @@ use std::time::Duration;
 use skybridge_base::Result;
 use skybridge_desktop::{Arrangement, HostInput};
 
-use super::queue;
+use super::queue::{self, EventSource};
 use super::startup::{self, Startup};
 
 pub enum CaptureChange {
@@ -34,7 +33,7 @@ pub struct CaptureChannel {
 
 impl CaptureChannel {
     /// Sleeps until there may be work, except the first time. False once the viewer has left.
-    pub fn wait(&mut self, display: BorrowedFd, timeout: Option<Duration>) -> Result<bool> {
+    pub fn wait(&mut self, display: EventSource, timeout: Option<Duration>) -> Result<bool> {
         if !self.startup.finish() {
             self.requests.wait(display, timeout)?;
         }

@@ -1,4 +1,3 @@
-use std::os::fd::BorrowedFd;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::task::{Context, Poll};
@@ -8,7 +7,7 @@ use skybridge_base::Result;
 use skybridge_desktop::{Clip, CopyCounts, ExchangeInput, PasteTerms, Selection};
 use tokio::sync::mpsc;
 
-use super::queue;
+use super::queue::{self, EventSource};
 use super::startup::{self, Startup};
 
 /// A program copies only some time after the key or click that tells it to. A paste that comes
@@ -46,7 +45,7 @@ pub struct ClipboardChannel {
 impl ClipboardChannel {
     /// Sleeps until there may be work, except the first time. False once the viewer has left,
     /// unless the back end still `holds_clip` of the viewer's, which would vanish with it.
-    pub fn wait(&mut self, display: BorrowedFd, holds_clip: bool) -> Result<bool> {
+    pub fn wait(&mut self, display: EventSource, holds_clip: bool) -> Result<bool> {
         let delay = self.paste.as_ref().map(|it| it.not_before.duration_since(Instant::now()));
         let carries_on = !self.pastes.is_closed || holds_clip || delay.is_some();
         if carries_on && !self.startup.finish() {

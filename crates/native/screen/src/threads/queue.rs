@@ -1,4 +1,5 @@
-//! Requests to a thread that sleeps on a display's descriptor.
+//! Requests to a thread that also waits for a display. Of the threads' files, only this one
+//! depends on the operating system.
 
 use std::io::{self, Read, Write};
 use std::os::fd::BorrowedFd;
@@ -9,6 +10,9 @@ use std::time::Duration;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::retry_on_intr;
 use skybridge_base::{Failure, FailureCode, Result};
+
+/// What becomes ready when a display has something to say.
+pub type EventSource<'a> = BorrowedFd<'a>;
 
 /// Dropping it closes the queue.
 pub struct Sender<Request> {
@@ -43,7 +47,7 @@ impl<Request> Receiver<Request> {
     }
 
     /// Sleeps until `display` is readable, a request comes, the queue closes or the time is up.
-    pub fn wait(&mut self, display: BorrowedFd, timeout: Option<Duration>) -> Result<()> {
+    pub fn wait(&mut self, display: EventSource, timeout: Option<Duration>) -> Result<()> {
         let timeout = timeout.and_then(|span| Timespec::try_from(span).ok());
         let mut sources = [
             PollFd::from_borrowed_fd(display, PollFlags::IN),

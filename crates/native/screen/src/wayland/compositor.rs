@@ -1,22 +1,24 @@
 //! One connection to the compositor, and what it has said so far.
 
+use std::fmt::Display;
+use std::fs::File;
 use std::io::ErrorKind;
 use std::os::fd::{AsFd, BorrowedFd};
 use std::os::unix::net::UnixStream;
 use std::path::Path;
+use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::fs::{MemfdFlags, memfd_create};
 use rustix::io::retry_on_intr;
-use skybridge_base::Result;
-use skybridge_base::text::inert;
+use skybridge_base::{Failure, FailureCode, Result, text};
 use wayland_client::backend::WaylandError;
 use wayland_client::protocol::wl_callback::{self, WlCallback};
 use wayland_client::protocol::wl_output::{self, WlOutput};
 use wayland_client::protocol::wl_registry::{self, WlRegistry};
 use wayland_client::{Connection, Dispatch, EventQueue, Proxy, QueueHandle};
 
-use super::display_failure;
 use super::outputs::Output;
 use crate::failures::cannot_share;
 
@@ -50,7 +52,7 @@ struct Global {
 impl<Own: Default + 'static> Compositor<Own> {
     pub fn connect(path: &Path) -> Result<Self> {
         let stream = UnixStream::connect(path).map_err(|error| {
-            cannot_share(&inert(&format!(
+            cannot_share(&text::inert(&format!(
                 "Cannot reach this Wayland session at {}: {error}. \
                  Check WAYLAND_DISPLAY and XDG_RUNTIME_DIR.",
                 path.display()
@@ -164,4 +166,22 @@ impl<Own> Dispatch<WlCallback, ()> for State<Own> {
     ) {
         state.awaits_answer = false;
     }
+}
+
+/// Memory that can be passed to the compositor.
+pub fn shared_file() -> Result<File> {
+    memfd_create("skybridge", MemfdFlags::CLOEXEC).map(File::from).map_err(display_failure)
+}
+
+pub fn display_failure(error: impl Display) -> Failure {
+    let error = text::excerpt(&error.to_string(), 200);
+    let message =
+        format!("The host's Wayland compositor stopped working ({error}). Start sharing again.");
+    Failure::new(FailureCode::Internal, message)
+}
+
+/// Milliseconds from any start, which wrap around.
+pub fn timestamp() -> u32 {
+    static START: LazyLock<Instant> = LazyLock::new(Instant::now);
+    START.elapsed().as_millis() as u32
 }

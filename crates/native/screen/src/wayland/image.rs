@@ -12,9 +12,8 @@ use wayland_client::protocol::wl_shm::{Format, WlShm};
 use wayland_client::protocol::wl_shm_pool::WlShmPool;
 use wayland_client::{QueueHandle, WEnum, delegate_noop};
 
-use super::compositor::State;
+use super::compositor::{State, display_failure, shared_file};
 use super::outputs::Panel;
-use super::{display_failure, shared_file};
 use crate::failures::unsupported;
 
 /// What the compositor asks for.

@@ -9,10 +9,9 @@ use wayland_client::protocol::wl_seat::WlSeat;
 use wayland_protocols_wlr::virtual_pointer::v1::client::zwlr_virtual_pointer_manager_v1::ZwlrVirtualPointerManagerV1 as PointerManager;
 use wayland_protocols_wlr::virtual_pointer::v1::client::zwlr_virtual_pointer_v1::ZwlrVirtualPointerV1 as Pointer;
 
-use super::compositor::{Compositor, State};
+use super::compositor::{Compositor, State, timestamp};
 use super::keyboard::{Keyboards, Seat};
 use super::outputs::Panel;
-use super::timestamp;
 use crate::failures::unsupported;
 
 /// The first whose pointers can be tied to an output.

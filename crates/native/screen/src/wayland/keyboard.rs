@@ -13,9 +13,8 @@ use wayland_client::{Connection, Dispatch, QueueHandle, WEnum, delegate_noop};
 use wayland_protocols_misc::zwp_virtual_keyboard_v1::client::zwp_virtual_keyboard_manager_v1::ZwpVirtualKeyboardManagerV1 as Manager;
 use wayland_protocols_misc::zwp_virtual_keyboard_v1::client::zwp_virtual_keyboard_v1::ZwpVirtualKeyboardV1;
 
-use super::compositor::{Compositor, State};
+use super::compositor::{Compositor, State, display_failure, shared_file, timestamp};
 use super::keymap::{self, LOCKS, ModifierKeys, Repertoire};
-use super::{display_failure, shared_file, timestamp};
 
 const MAX_KEYMAP: u32 = 1 << 20;
 

@@ -11,14 +11,9 @@ mod outputs;
 mod screenshot;
 mod selection;
 
-use std::fmt::Display;
-use std::fs::File;
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
-use std::time::Instant;
 
-use rustix::fs::{MemfdFlags, memfd_create};
-use skybridge_base::{Failure, FailureCode, Result, text};
+use skybridge_base::Result;
 
 use self::compositor::Compositor;
 use crate::backend::Backend;
@@ -59,22 +54,4 @@ impl Backend for Wayland {
     fn share_clipboard(&self, channel: &mut ClipboardChannel) -> Result<()> {
         clipboard::serve(selection::DataControl::new(Compositor::connect(&self.path())?)?, channel)
     }
-}
-
-/// Memory that can be passed to the compositor.
-fn shared_file() -> Result<File> {
-    memfd_create("skybridge", MemfdFlags::CLOEXEC).map(File::from).map_err(display_failure)
-}
-
-fn display_failure(error: impl Display) -> Failure {
-    let error = text::excerpt(&error.to_string(), 200);
-    let message =
-        format!("The host's Wayland compositor stopped working ({error}). Start sharing again.");
-    Failure::new(FailureCode::Internal, message)
-}
-
-/// Milliseconds from any start, which wrap around.
-fn timestamp() -> u32 {
-    static START: LazyLock<Instant> = LazyLock::new(Instant::now);
-    START.elapsed().as_millis() as u32
 }

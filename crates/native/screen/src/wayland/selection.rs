@@ -213,3 +213,4 @@ impl Dispatch<Source, Arc<Clip>> for State<Selections> {
 }
 
 delegate_noop!(State<Selections>: ignore Manager);
+delegate_noop!(State<Selections>: ignore WlSeat);

@@ -18,9 +18,10 @@ use x11rb::protocol::xproto::{
     ChangeWindowAttributesAux, ConnectionExt as _, EventMask, Rectangle,
 };
 
+use super::cursor;
 use super::image::{self, SharedMemory};
 use super::randr::{self, Resizer};
-use super::{Server, XResult, cursor, display_failure, only_xwayland};
+use super::server::{Server, XResult, display_failure, only_xwayland};
 use crate::failures::unsupported;
 use crate::threads::{CaptureChange, CaptureChannel};
 

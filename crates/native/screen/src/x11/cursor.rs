@@ -2,7 +2,7 @@ use skybridge_desktop::{CursorShape, ScreenPoint, ScreenSize};
 use x11rb::errors::ReplyOrIdError;
 use x11rb::protocol::xfixes::ConnectionExt as _;
 
-use super::{Server, XResult};
+use super::server::{Server, XResult};
 
 pub fn shape(server: &Server) -> XResult<Option<CursorShape>> {
     let image = match server.connection.xfixes_get_cursor_image()?.reply().map_err(Into::into) {

@@ -10,7 +10,7 @@ use x11rb::errors::ConnectionError;
 use x11rb::protocol::shm::{self, ConnectionExt as _};
 use x11rb::protocol::xproto::{ConnectionExt as _, ImageFormat, ImageOrder};
 
-use super::{Server, XResult};
+use super::server::{Server, XResult};
 
 const ALL_PLANES: u32 = u32::MAX;
 

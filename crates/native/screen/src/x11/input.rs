@@ -8,7 +8,7 @@ use x11rb::protocol::{xkb, xtest};
 use x11rb::wrapper::ConnectionExt as _;
 
 use super::keyboard::Keyboard;
-use super::{Server, XResult, display_failure};
+use super::server::{Server, XResult, display_failure};
 
 const RELATIVE: u8 = 1;
 const WHEEL_UP: u8 = 4;

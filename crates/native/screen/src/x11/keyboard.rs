@@ -13,7 +13,7 @@ use x11rb::protocol::xproto::{
     ConnectionExt as _, KEY_PRESS_EVENT, KEY_RELEASE_EVENT, Keycode, Keysym, ModMask,
 };
 
-use super::{Server, XResult};
+use super::server::{Server, XResult};
 
 /// A program looks a key up when it gets to the event, in the keymap of that later moment. A
 /// borrowed key keeps its character this long, for the program to catch up.

@@ -7,37 +7,13 @@ mod image;
 mod input;
 mod keyboard;
 mod randr;
+pub mod server;
 
-use std::os::unix::net::UnixStream;
+use skybridge_base::Result;
 
-use skybridge_base::text::inert;
-use skybridge_base::{Failure, FailureCode, Result};
-use x11rb::CURRENT_TIME;
-use x11rb::connection::{Connection as _, RequestConnection};
-use x11rb::errors::{ConnectError, ReplyOrIdError};
-use x11rb::protocol::xproto::Screen;
-use x11rb::protocol::xtest::ConnectionExt as _;
-use x11rb::rust_connection::{DefaultStream, RustConnection};
-
+use self::server::{X11, display_failure};
 use crate::backend::Backend;
-use crate::failures::{DEMO_HINT, cannot_share, unsupported};
 use crate::threads::{CaptureChannel, ClipboardChannel, InputChannel};
-
-pub const COOKIE_SCHEME: &[u8] = b"MIT-MAGIC-COOKIE-1";
-
-/// Every error of x11rb converts to this one.
-pub type XResult<T> = std::result::Result<T, ReplyOrIdError>;
-
-/// Where an X server is, and how to be let in.
-#[derive(Clone)]
-pub enum X11 {
-    /// The user's, with their usual authority file.
-    Named(String),
-    Private {
-        number: u16,
-        cookie: [u8; 16],
-    },
-}
 
 impl Backend for X11 {
     fn kind(&self) -> &'static str {
@@ -45,10 +21,7 @@ impl Backend for X11 {
     }
 
     fn name(&self) -> String {
-        match self {
-            Self::Named(name) => name.clone(),
-            Self::Private { number, .. } => format!(":{number}"),
-        }
+        self.address()
     }
 
     fn capture(&self, channel: &mut CaptureChannel) -> Result<()> {
@@ -64,75 +37,4 @@ impl Backend for X11 {
     fn share_clipboard(&self, channel: &mut ClipboardChannel) -> Result<()> {
         clipboard::Selections::new(self.connect()?).map_err(display_failure)?.serve(channel)
     }
-}
-
-impl X11 {
-    pub fn connect(&self) -> Result<Server> {
-        let (connection, screen) = self.dial().map_err(|error| {
-            unsupported(inert(&format!(
-                "Cannot open the X display {}: {error}. Check DISPLAY and XAUTHORITY, {DEMO_HINT}.",
-                self.name()
-            )))
-        })?;
-        let screen = connection.setup().roots[screen].clone();
-        let server = Server { connection, screen };
-        if server.has("XWAYLAND") {
-            return Err(only_xwayland());
-        }
-        Ok(server)
-    }
-
-    fn dial(&self) -> std::result::Result<(RustConnection, usize), ConnectError> {
-        match self {
-            Self::Named(name) => RustConnection::connect(Some(name)),
-            Self::Private { number, cookie } => {
-                let socket = UnixStream::connect(socket_path(*number))?;
-                let (stream, _) = DefaultStream::from_unix_stream(socket)?;
-                let (scheme, cookie) = (COOKIE_SCHEME.to_vec(), cookie.to_vec());
-                Ok((
-                    RustConnection::connect_to_stream_with_auth_info(stream, 0, scheme, cookie)?,
-                    0,
-                ))
-            }
-        }
-    }
-}
-
-pub struct Server {
-    pub connection: RustConnection,
-    pub screen: Screen,
-}
-
-impl Server {
-    fn fake(&self, event: u8, detail: u8, (x, y): (i16, i16)) -> XResult<()> {
-        self.connection.xtest_fake_input(event, detail, CURRENT_TIME, self.screen.root, x, y, 0)?;
-        Ok(())
-    }
-
-    fn has(&self, extension: &'static str) -> bool {
-        matches!(self.connection.extension_information(extension), Ok(Some(_)))
-    }
-
-    fn require(&self, extensions: &[&'static str]) -> Result<()> {
-        match extensions.iter().find(|extension| !self.has(extension)) {
-            Some(missing) => Err(unsupported(format!(
-                "The X server lacks the {missing} extension. Turn it on, {DEMO_HINT}."
-            ))),
-            None => Ok(()),
-        }
-    }
-}
-
-/// Its root window is black, whatever the user sees.
-fn only_xwayland() -> Failure {
-    cannot_share("This X display is only a part of a Wayland session.")
-}
-
-pub fn socket_path(number: u16) -> String {
-    format!("/tmp/.X11-unix/X{number}")
-}
-
-pub fn display_failure(error: ReplyOrIdError) -> Failure {
-    let message = format!("The host's X display stopped working ({error}). Start sharing again.");
-    Failure::new(FailureCode::Internal, message)
 }

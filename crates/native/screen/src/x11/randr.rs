@@ -11,7 +11,7 @@ use x11rb::protocol::randr::{
 };
 use x11rb::protocol::xproto::ConnectionExt as _;
 
-use super::{Server, XResult};
+use super::server::{Server, XResult};
 
 const REFRESH_HZ: u32 = 60;
 

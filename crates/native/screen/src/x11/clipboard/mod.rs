@@ -1,6 +1,7 @@
 //! X11's selections. The clipboard libraries find their display in the environment, so they cannot
 //! reach a private one, and they read a clip of any size.
 
+mod client;
 mod owner;
 mod reader;
 
@@ -12,72 +13,15 @@ use skybridge_desktop::{Clip, SECRET_CLIP_TYPES, Selection};
 use x11rb::connection::Connection;
 use x11rb::protocol::Event;
 use x11rb::protocol::xfixes::{ConnectionExt as _, SelectionEventMask, SelectionNotifyEvent};
-use x11rb::protocol::xproto::{
-    Atom, AtomEnum, ConnectionExt as _, CreateWindowAux, EventMask, PropMode, Timestamp, Window,
-    WindowClass,
-};
-use x11rb::rust_connection::RustConnection;
+use x11rb::protocol::xproto::ConnectionExt as _;
 use x11rb::wrapper::ConnectionExt as _;
 use x11rb::{CURRENT_TIME, NONE};
 
+use self::client::{Atoms, Client};
 use self::owner::Owner;
 use self::reader::Reader;
-use super::{Server, XResult, display_failure};
-use crate::threads::{ClipboardChannel, PNG_TYPE, TEXT_TYPE};
-
-x11rb::atom_manager! {
-    Atoms: AtomsCookie {
-        CLIPBOARD,
-        TARGETS,
-        MULTIPLE,
-        TIMESTAMP,
-        INCR,
-        UTF8_STRING,
-        TEXT_TYPE: TEXT_TYPE.as_bytes(),
-        PNG_TYPE: PNG_TYPE.as_bytes(),
-    }
-}
-
-/// A connection of the clipboard's own.
-struct Client {
-    connection: RustConnection,
-    root: Window,
-    atoms: Atoms,
-    /// The targets that mark a clip as a password.
-    secret_targets: Vec<Atom>,
-}
-
-impl Client {
-    fn atom_of(&self, selection: Selection) -> Atom {
-        match selection {
-            Selection::Clipboard => self.atoms.CLIPBOARD,
-            Selection::Primary => AtomEnum::PRIMARY.into(),
-        }
-    }
-
-    fn selection_of(&self, atom: Atom) -> Selection {
-        if atom == self.atoms.CLIPBOARD { Selection::Clipboard } else { Selection::Primary }
-    }
-
-    /// The server tells its time only in events, such as that of a changed property.
-    fn time(&self, window: Window) -> XResult<Timestamp> {
-        let (name, kind) = (self.atoms.TIMESTAMP, AtomEnum::STRING);
-        self.connection.change_property8(PropMode::REPLACE, window, name, kind, &[])?.check()?;
-        loop {
-            if let Event::PropertyNotify(change) = self.connection.wait_for_event()? {
-                return Ok(change.time);
-            }
-        }
-    }
-
-    fn create_window(&self) -> XResult<Window> {
-        let window = self.connection.generate_id()?;
-        let events = CreateWindowAux::new().event_mask(EventMask::PROPERTY_CHANGE);
-        let class = WindowClass::INPUT_ONLY;
-        self.connection.create_window(0, window, self.root, 0, 0, 1, 1, 0, class, 0, &events)?;
-        Ok(window)
-    }
-}
+use super::server::{Server, XResult, display_failure};
+use crate::threads::ClipboardChannel;
 
 pub struct Selections {
     client: Client,

@@ -13,8 +13,8 @@ use x11rb::protocol::xproto::{
 };
 use x11rb::wrapper::ConnectionExt as _;
 
-use super::Client;
-use crate::x11::XResult;
+use super::client::Client;
+use crate::x11::server::XResult;
 
 /// Under the longest request that every server takes.
 const PIECE_BYTES: usize = 128 * 1024;

@@ -7,9 +7,9 @@ use x11rb::protocol::xproto::{
     Atom, AtomEnum, ConnectionExt as _, GetPropertyReply, Property, Timestamp, Window,
 };
 
-use super::Client;
+use super::client::Client;
 use crate::threads::ClipFormat;
-use crate::x11::XResult;
+use crate::x11::server::XResult;
 
 /// In words of four bytes: one past the limit, so that the core is the one to refuse a clip.
 const LONGEST_READ: u32 = MAX_CLIP_BYTES as u32 / 4 + 1;

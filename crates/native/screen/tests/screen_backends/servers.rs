@@ -1,0 +1,131 @@
+//! Real display servers, each covered by a terminal, and looked at through their own tools.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::os::unix::fs::chown;
+use std::os::unix::process::CommandExt;
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
+
+use rustix::process::{Pid, Signal, getuid, kill_process};
+use tempfile::TempDir;
+
+pub const TIMEOUT: Duration = Duration::from_secs(30);
+const NOBODY: u32 = 65534;
+/// It turns blue, echoes and records all that is typed, and reports clicks by their cell.
+const SHELL: &str =
+    r"stty -icanon; printf '\033[48;2;10;20;200m\033[2J\033[?1000;1006h'; cat >typed";
+const SWAY_CONFIG: &str =
+    "xwayland disable\nswaybg_command -\ndefault_border none\noutput * resolution 640x480\n";
+
+pub fn eventually<T>(what: &str, mut look: impl FnMut() -> Option<T>) -> T {
+    let deadline = Instant::now() + TIMEOUT;
+    loop {
+        if let Some(found) = look() {
+            return found;
+        }
+        assert!(Instant::now() < deadline, "waited in vain for {what}");
+        std::thread::sleep(Duration::from_millis(10));
+    }
+}
+
+pub struct Server {
+    pub variables: BTreeMap<&'static str, String>,
+    folder: TempDir,
+    children: Vec<Child>,
+    /// The commands that copy their standard input, and that paste.
+    clipboard: [&'static str; 2],
+    refuses_root: bool,
+}
+
+impl Server {
+    pub fn xvfb() -> Self {
+        let mut it = Self::new(["xclip -quiet -sel clip", "xclip -o -sel clip"]);
+        // A server that finds its number locked ends at once.
+        let number = (240..300).find(|number| {
+            it.start(&format!(
+                "Xvfb :{number} -screen 0 640x480x24 -nolisten tcp -noreset -displayfd 1 >ready"
+            ));
+            eventually("Xvfb", || {
+                let has_ended = it.children.last_mut()?.try_wait().unwrap().is_some();
+                (has_ended || !it.read("ready").is_empty()).then_some(!has_ended)
+            })
+        });
+        it.variables.insert("DISPLAY", format!(":{}", number.expect("Xvfb starts")));
+        it.open_terminal("xterm -geometry 120x40+0+0 -e")
+    }
+
+    pub fn sway() -> Self {
+        let mut it = Self::new(["wl-copy --foreground", "wl-paste -n"]);
+        it.refuses_root = true;
+        fs::write(it.folder.path().join("config"), SWAY_CONFIG).unwrap();
+        it.start("env WLR_BACKENDS=headless WLR_RENDERER=pixman sway -c config");
+        eventually("Sway", || it.folder.path().join("wayland-1").exists().then_some(()));
+        it.variables.insert("WAYLAND_DISPLAY", "wayland-1".into());
+        it.open_terminal("foot")
+    }
+
+    fn new(clipboard: [&'static str; 2]) -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().to_str().unwrap();
+        let variables = [("XDG_RUNTIME_DIR", path), ("HOME", path), ("LC_ALL", "C.UTF-8")];
+        let variables = variables.map(|(name, value)| (name, value.into())).into();
+        Self { variables, folder, children: Vec::new(), clipboard, refuses_root: false }
+    }
+
+    fn open_terminal(mut self, terminal: &str) -> Self {
+        fs::write(self.folder.path().join("shell"), SHELL).unwrap();
+        self.start(&format!("{terminal} sh shell"));
+        eventually(terminal, || self.folder.path().join("typed").exists().then_some(()));
+        self
+    }
+
+    fn command(&self, line: &str) -> Command {
+        let mut command = Command::new("sh");
+        let users = fs::read_to_string("/proc/self/uid_map").unwrap();
+        let prefix = match users.split_whitespace().nth(1).unwrap() {
+            _ if !getuid().is_root() || !self.refuses_root => String::new(),
+            "0" => {
+                chown(&self.folder, Some(NOBODY), Some(NOBODY)).unwrap();
+                command.uid(NOBODY).gid(NOBODY);
+                String::new()
+            }
+            // An ordinary user, who appears as root inside scripts/isolated.mjs.
+            user => format!("unshare --map-user={user} --map-group={user}"),
+        };
+        command.args(["-c", &format!("exec {prefix} {line}")]).current_dir(&self.folder);
+        command.env_clear().env("PATH", std::env::var("PATH").unwrap()).envs(&self.variables);
+        command.stdin(Stdio::null()).stderr(Stdio::null());
+        command
+    }
+
+    fn start(&mut self, line: &str) {
+        self.children.push(self.command(line).stdout(Stdio::null()).spawn().unwrap());
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.folder.path().join(name)).unwrap_or_default()
+    }
+
+    pub fn copy(&mut self, text: &str) {
+        fs::write(self.folder.path().join("copied"), text).unwrap();
+        self.start(&format!("{} <copied", self.clipboard[0]));
+        eventually("the copy", || (self.paste() == text).then_some(()));
+    }
+
+    pub fn paste(&self) -> String {
+        String::from_utf8(self.command(self.clipboard[1]).output().unwrap().stdout).unwrap()
+    }
+}
+
+impl Drop for Server {
+    /// Asks, so that an X server removes its socket and its lock.
+    fn drop(&mut self) {
+        for child in self.children.iter_mut().rev() {
+            if let Ok(None) = child.try_wait() {
+                let _ = kill_process(Pid::from_child(child), Signal::TERM);
+            }
+            let _ = child.wait();
+        }
+    }
+}
