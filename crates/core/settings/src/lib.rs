@@ -1,12 +1,8 @@
-//! What a user sets outside the command line, read alike by Node and the native peer. Hosts pass
-//! in the bytes of the file and the values of the variables.
+//! What the two old command lines still take from here.
 
 mod advice;
-mod file;
-mod key;
-mod proxy;
 
 pub use advice::for_command_line;
-pub use file::{FILE_NAME, Settings};
-pub use key::Key;
-pub use proxy::{Proxy, ProxyKind};
+pub use skybridge_device::settings::{Key, Proxy, ProxyKind, Settings};
+
+pub const FILE_NAME: &str = "settings.conf";

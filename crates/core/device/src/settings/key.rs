@@ -1,9 +1,11 @@
 use std::fmt;
 use std::str::FromStr;
 
-use skybridge_base::{Failure, FailureCode, Result, text};
+use skybridge_base::{Failure, Result, text};
 use skybridge_endpoint::{Directory, RelayAddress};
 use skybridge_handshake::Mode;
+
+use crate::usage;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Key {
@@ -42,7 +44,7 @@ impl Key {
         match self {
             Key::Relay => RelayAddress::parse(value).map(|_| value.into()),
             Key::Page => RelayAddress::parse(value).map(|_| value.into()).map_err(|_| {
-                usage("That is not a page's address. Give one like https://page.example.".into())
+                usage("That is not a page's address. Give one like https://page.example.")
             }),
             Key::Name => Directory::check_name(value).map(String::from),
             Key::Policy => value.to_ascii_lowercase().parse::<Mode>().map(|mode| mode.to_string()),
@@ -66,8 +68,4 @@ impl fmt::Display for Key {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.name())
     }
-}
-
-pub(crate) fn usage(message: String) -> Failure {
-    Failure::new(FailureCode::Usage, message)
 }

@@ -3,12 +3,11 @@
 
 use skybridge_base::{Failure, FailureCode, Result, text};
 
-use crate::key::{Key, usage};
-
-pub const FILE_NAME: &str = "settings.conf";
+use super::Key;
+use crate::usage;
 
 const VERSION: u32 = 1;
-const MAX_BYTES: usize = 64 * 1024;
+pub(crate) const MAX_BYTES: usize = 64 * 1024;
 const QUOTES: [(char, char); 4] = [('"', '"'), ('\'', '\''), ('“', '”'), ('‘', '’')];
 
 #[derive(Default, PartialEq, Eq)]
@@ -53,10 +52,10 @@ impl Settings {
             return Ok(());
         }
         if line.contains(char::REPLACEMENT_CHARACTER) {
-            return Err(usage("This is not UTF-8. Save the file in that encoding.".into()));
+            return Err(usage("This is not UTF-8. Save the file in that encoding."));
         }
         // The line is not quoted back, as it may hold a relay's secret.
-        let (name, value) = split(line).ok_or_else(|| usage("Write it as key = value.".into()))?;
+        let (name, value) = split(line).ok_or_else(|| usage("Write it as key = value."))?;
         if name.eq_ignore_ascii_case("version") {
             let is_known = value.parse() == Ok(VERSION);
             return is_known
@@ -122,5 +121,5 @@ fn before_comment(text: &str) -> &str {
 fn write_line(key: Key, value: &str) -> Result<String> {
     let spellings = ["", "\"", "'"].map(|quote| format!("{key} = {quote}{value}{quote}"));
     let faithful = spellings.into_iter().find(|line| value_of(line, key.name()) == Some(value));
-    faithful.ok_or_else(|| usage("A value cannot hold both kinds of quote and a #.".into()))
+    faithful.ok_or_else(|| usage("A value cannot hold both kinds of quote and a #."))
 }

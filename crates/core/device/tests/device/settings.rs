@@ -1,7 +1,7 @@
 use skybridge_base::{FailureCode, Result};
-use skybridge_settings::{Key, Proxy, ProxyKind, Settings};
+use skybridge_device::settings::{Key, Proxy, ProxyKind, Settings};
 
-const V1: &str = include_str!("../../../../tests/fixtures/settings-v1.conf");
+const V1: &str = include_str!("../../../../../tests/fixtures/settings-v1.conf");
 
 #[test]
 fn version_1_is_read_however_it_was_saved() {

@@ -1,0 +1,118 @@
+//! Finds the relay at which a connection meets its peer.
+
+use futures_util::StreamExt;
+use skybridge_base::Result;
+use skybridge_endpoint::{Input, Invitation, Meeting, NearbySearch, PairingInput, RelayAddress};
+use skybridge_endpoint::{StoredRecord, Whereabouts, check_nearby};
+use skybridge_handshake::TrustRecord;
+
+use super::Connection;
+use crate::nearby::{self, Announced, EmbeddedRelay};
+use crate::{Context, bug};
+
+#[derive(Clone)]
+pub enum Peer {
+    /// Whoever enters the code that this side makes.
+    NewCode,
+    /// The maker of this code or link.
+    Code(String),
+    /// A paired device that is listening, by its name or ID.
+    Device(String),
+}
+
+impl Connection {
+    /// Starts looking for the peer, on the local network if no relay is known.
+    pub async fn meet(&mut self, peer: &Peer) -> Result<()> {
+        let (context, config) = (self.context.clone(), self.context.config.clone());
+        let meeting = match peer {
+            Peer::NewCode => match &config.relay {
+                Some(relay) => {
+                    Meeting::NewCode { relay: relay.with_access(), page: config.page.clone() }
+                }
+                None => {
+                    let relay = context.start_relay(Announced::Code).await?;
+                    Meeting::NewCode { relay: self.embedded_relay.insert(relay).url(), page: None }
+                }
+            },
+            Peer::Code(code) => {
+                Meeting::Code { relay: context.find_code(code).await?, code: code.clone() }
+            }
+            Peer::Device(name) => {
+                let relay = context.find_device(context.home()?.pairings()?.find(name)?).await?;
+                return self.meet_device(name, |record| Meeting::Call { relay, record });
+            }
+        };
+        self.handle(Input::Meet { meeting });
+        Ok(())
+    }
+
+    /// From here on, the connection and the device's stored record are kept in step.
+    pub(crate) fn meet_device(
+        &mut self,
+        name: &str,
+        meeting: impl FnOnce(StoredRecord) -> Meeting,
+    ) -> Result<()> {
+        let home = self.context.home()?.clone();
+        let record = home.pairings()?.find(name)?.clone();
+        self.use_identity()?;
+        let id = self.recorder.peer_id.insert(record.id()).clone();
+        self.handle_each(home.watch().map(move |pairings| match pairings {
+            Ok(pairings) => {
+                let record = pairings.directory.get(&id).cloned().map(StoredRecord::from);
+                Input::Pairing { input: PairingInput::Changed { record } }
+            }
+            Err(failure) => Input::Abort { failure },
+        }));
+        self.handle(Input::Meet { meeting: meeting(record.into()) });
+        Ok(())
+    }
+
+    /// Takes the stored identity in place of throwaway keys.
+    pub(crate) fn use_identity(&mut self) -> Result<()> {
+        self.driver.act_as(&self.context.home()?.own_device()?);
+        Ok(())
+    }
+}
+
+impl Context {
+    pub(crate) async fn start_relay(&self, announced: Announced) -> Result<EmbeddedRelay> {
+        check_nearby(self.config.via.as_deref())?;
+        let warn = |message: &str| self.warn(message);
+        self.unless_cancelled(EmbeddedRelay::start(&self.system, announced, &warn)).await
+    }
+
+    async fn find_code(&self, code: &str) -> Result<String> {
+        let Invitation { code, relay: named } = Invitation::parse(code)?;
+        let set = self.config.relay.clone();
+        let named = named.map(|named| set.iter().fold(named, RelayAddress::or_access_of));
+        // Once a relay is given outright, no other is contacted, whatever a link says.
+        match if self.config.relay_is_stored { named.or(set) } else { set.or(named) } {
+            Some(relay) => Ok(relay.with_access()),
+            None => self.unless_cancelled(self.search(NearbySearch::for_code(code.number()))).await,
+        }
+    }
+
+    async fn find_device(&self, record: &TrustRecord) -> Result<String> {
+        if let Some(relay) = &self.config.relay {
+            return Ok(relay.with_access());
+        }
+        let Whereabouts { searches, relay } =
+            Whereabouts::of(record, !self.config.relay_is_stored, self.system.runtime.now());
+        let finding = async {
+            let mut missed = bug("A device has no place to be called at.");
+            for search in searches {
+                match self.search(search).await {
+                    Err(failure) => missed = failure,
+                    found => return found,
+                }
+            }
+            relay.ok_or(missed)
+        };
+        self.unless_cancelled(finding).await
+    }
+
+    async fn search(&self, search: NearbySearch) -> Result<String> {
+        check_nearby(self.config.via.as_deref())?;
+        nearby::find_relay(&self.system, search).await
+    }
+}

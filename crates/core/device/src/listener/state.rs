@@ -1,0 +1,125 @@
+//! The rules that span a listener's connections, with no I/O. The page follows them too.
+
+use std::collections::VecDeque;
+
+use serde::Serialize;
+use skybridge_base::Failure;
+use skybridge_endpoint::{MAX_CALLS_AT_ONCE, PairedDevice, StoredRecord};
+
+/// A listener has one *line* for each paired device: a connection that waits for its calls. Drain
+/// [`ListenerState::poll`] after every other call.
+#[derive(Debug, Default)]
+pub struct ListenerState {
+    lines: Vec<Line>,
+    last_id: u32,
+    known_problems: Vec<Failure>,
+    last_told: Option<Told>,
+    orders: VecDeque<ListenerOrder>,
+}
+
+#[derive(Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
+#[serde(tag = "type", rename_all = "camelCase")]
+pub enum ListenerOrder {
+    /// Start a connection that listens for this device.
+    Open { line: u32, record: StoredRecord },
+    /// End that connection. Its calls go on.
+    Close { line: u32 },
+    /// Every one of these devices can now call. It is told again after a change or an outage.
+    Listening { devices: Vec<PairedDevice> },
+    /// Some device cannot call just now. Listening goes on.
+    Trouble { failure: Failure },
+}
+
+#[derive(Debug)]
+struct Line {
+    id: u32,
+    device: PairedDevice,
+    is_listening: bool,
+    calls: usize,
+}
+
+#[derive(Debug, PartialEq)]
+enum Told {
+    Listening(Vec<u32>),
+    Unreachable,
+}
+
+impl ListenerState {
+    /// Takes the records as they are stored now, and a failure for each that cannot be read.
+    pub fn follow(&mut self, records: Vec<StoredRecord>, problems: Vec<Failure>) {
+        for failure in problems.iter().filter(|problem| !self.known_problems.contains(problem)) {
+            self.orders.push_back(ListenerOrder::Trouble { failure: failure.clone() });
+        }
+        self.known_problems = problems;
+
+        let mut earlier = std::mem::take(&mut self.lines);
+        for record in records {
+            let device = PairedDevice::from(&*record.0);
+            // With other pairings, a device calls in other rooms.
+            let is_same = |Line { device: known, .. }: &Line| {
+                known.fingerprint == device.fingerprint
+                    && known.next_fingerprint == device.next_fingerprint
+            };
+            let line = match earlier.iter().position(is_same) {
+                Some(index) => Line { device, ..earlier.remove(index) },
+                None => {
+                    self.last_id += 1;
+                    self.orders.push_back(ListenerOrder::Open { line: self.last_id, record });
+                    Line { id: self.last_id, device, is_listening: false, calls: 0 }
+                }
+            };
+            self.lines.push(line);
+        }
+        // First, since a new line may want the same room.
+        earlier
+            .iter()
+            .for_each(|old| self.orders.push_front(ListenerOrder::Close { line: old.id }));
+        self.tell_if_listening();
+    }
+
+    /// The line's device can now call or, with `trouble`, cannot.
+    pub fn set_reachable(&mut self, line: u32, trouble: Option<Failure>) {
+        let Some(line) = self.line(line) else { return };
+        line.is_listening = trouble.is_none();
+        match trouble {
+            Some(failure) => self.tell(Told::Unreachable, ListenerOrder::Trouble { failure }),
+            None => self.tell_if_listening(),
+        }
+    }
+
+    /// Gives the caller, unless the call is to go unanswered. It counts until it is ended.
+    pub fn begin_call(&mut self, line: u32) -> Option<PairedDevice> {
+        let line = self.line(line).filter(|line| line.calls < MAX_CALLS_AT_ONCE)?;
+        line.calls += 1;
+        Some(line.device.clone())
+    }
+
+    pub fn end_call(&mut self, line: u32) {
+        if let Some(line) = self.line(line) {
+            line.calls = line.calls.saturating_sub(1);
+        }
+    }
+
+    pub fn poll(&mut self) -> Option<ListenerOrder> {
+        self.orders.pop_front()
+    }
+
+    fn line(&mut self, id: u32) -> Option<&mut Line> {
+        self.lines.iter_mut().find(|line| line.id == id)
+    }
+
+    fn tell_if_listening(&mut self) {
+        if self.lines.iter().all(|line| line.is_listening) {
+            let (ids, devices) = self.lines.iter().map(|it| (it.id, it.device.clone())).unzip();
+            self.tell(Told::Listening(ids), ListenerOrder::Listening { devices });
+        }
+    }
+
+    fn tell(&mut self, told: Told, order: ListenerOrder) {
+        if self.last_told.as_ref() != Some(&told) {
+            self.last_told = Some(told);
+            self.orders.push_back(order);
+        }
+    }
+}

@@ -1,0 +1,85 @@
+//! Options beat variables, and variables beat stored settings. An empty one counts as unset.
+
+use std::path::PathBuf;
+
+use serde::Deserialize;
+use skybridge_base::Result;
+use skybridge_endpoint::{HandshakePadding, Padding, Path, RelayAddress};
+use skybridge_handshake::Mode;
+
+use super::{Key, Settings};
+use crate::system::Variables;
+use crate::usage;
+
+/// As flags or a program give them.
+#[derive(Clone, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Options {
+    pub home: Option<PathBuf>,
+    pub relay: Option<String>,
+    pub page: Option<String>,
+    pub name: Option<String>,
+    pub ca: Option<String>,
+    pub via: Option<String>,
+    pub policy: Option<String>,
+    pub suite: Option<String>,
+    pub provider: Option<String>,
+    pub path: Option<Path>,
+    pub padding: Padding,
+    pub handshake_padding: HandshakePadding,
+}
+
+/// What holds, once variables and stored settings have filled in the [`Options`].
+#[derive(Clone)]
+pub struct Config {
+    /// With none, devices meet on the local network.
+    pub relay: Option<RelayAddress>,
+    /// Neither an option nor a variable names the relay, so a link or a pairing may name another.
+    pub relay_is_stored: bool,
+    pub page: Option<String>,
+    pub name: Option<String>,
+    pub ca: Option<String>,
+    pub via: Option<String>,
+    pub policy: Mode,
+    pub suite: Option<String>,
+    pub provider: Option<String>,
+    pub path: Option<Path>,
+    pub padding: Padding,
+    pub handshake_padding: HandshakePadding,
+}
+
+impl Config {
+    pub(crate) fn new(options: Options, variables: &Variables, stored: &Settings) -> Result<Self> {
+        // An unset shell variable after the flag must not mean a connection with no circuit.
+        options.via.as_deref().map(|via| Key::Via.check(via)).transpose()?;
+        let given = |key: Key, option: &Option<String>| -> Result<Option<String>> {
+            if option.as_ref().is_some_and(|value| !value.is_empty()) {
+                return Ok(option.clone());
+            }
+            let name = format!("SKYBRIDGE_{}", key.name().to_ascii_uppercase());
+            let value = variables.get(&name)?.map(|value| value.into_string());
+            value.transpose().map_err(|_| usage(format!("{name} is not UTF-8.")))
+        };
+        let value = |key: Key, option| match given(key, option)?.as_deref() {
+            None => Ok(stored.get(key).map(String::from)),
+            Some("none") if matches!(key, Key::Relay | Key::Via) => Ok(None),
+            Some(value) => key.check(value).map(Some),
+        };
+        let relay = value(Key::Relay, &options.relay)?;
+        let policy = value(Key::Policy, &options.policy)?;
+        Ok(Self {
+            relay: relay.as_deref().map(RelayAddress::parse).transpose()?,
+            relay_is_stored: given(Key::Relay, &options.relay)?.is_none(),
+            page: value(Key::Page, &options.page)?,
+            name: value(Key::Name, &options.name)?,
+            ca: value(Key::Ca, &options.ca)?,
+            via: value(Key::Via, &options.via)?,
+            policy: policy.as_deref().map(str::parse).transpose()?.unwrap_or_default(),
+            suite: options.suite,
+            provider: options.provider,
+            path: options.path,
+            padding: options.padding,
+            handshake_padding: options.handshake_padding,
+        })
+    }
+}

@@ -1,0 +1,2 @@
+mod listener_state;
+mod settings;
