@@ -6,6 +6,7 @@ use std::net::IpAddr;
 use percent_encoding::percent_decode_str;
 use serde::Serialize;
 use skybridge_base::Result;
+use skybridge_endpoint::RelayAddress;
 
 use crate::usage;
 
@@ -57,6 +58,15 @@ impl Proxy {
                  http://USER:PASSWORD@proxy.example:3128, or with https:// or socks5://."
             ))
         })
+    }
+
+    pub fn for_relay(
+        relay: &RelayAddress,
+        environment: impl Fn(&str) -> Option<String>,
+    ) -> Result<Option<Self>> {
+        let is_tls = relay.base().starts_with("https");
+        let (host, port) = split_port(relay.base().split('/').nth(2).unwrap_or_default());
+        Self::choose((is_tls, host, port.unwrap_or(if is_tls { 443 } else { 80 })), environment)
     }
 
     fn parse(variable: &str, address: &str) -> Option<Self> {

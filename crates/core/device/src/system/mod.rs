@@ -6,6 +6,7 @@ mod files;
 mod network;
 mod runtime;
 mod servers;
+mod sockets;
 
 use std::rc::Rc;
 use std::sync::Arc;
@@ -18,6 +19,7 @@ pub use network::{Network, RouteOptions};
 pub(crate) use runtime::Variables;
 pub use runtime::{Clock, Runtime};
 pub use servers::{Datagram, Interface, MdnsSocket, RelayOptions, RelayServer, Servers};
+pub use sockets::{Caller, Server, SocketEvent, Sockets, UdpSocket, WebSocket, first_text};
 
 #[derive(Clone)]
 pub struct System {

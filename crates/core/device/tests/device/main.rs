@@ -1,2 +1,3 @@
 mod listener_state;
 mod settings;
+mod stun;
