@@ -1,0 +1,37 @@
+//! One module for each command. Its `Args` hold its help: see [`crate::arguments`].
+
+mod completion;
+pub mod devices;
+mod listen;
+mod pair;
+mod receive;
+mod send;
+
+use skybridge_base::Result;
+
+use crate::Context;
+
+/// In the order of the help: send, receive, pair, devices, listen, host, relay, config, doctor,
+/// audit, suites, hop, completion.
+#[derive(clap::Subcommand)]
+pub enum Command {
+    Send(send::Args),
+    Receive(receive::Args),
+    Pair(pair::Args),
+    Devices(devices::Args),
+    Listen(listen::Args),
+    Completion(completion::Args),
+}
+
+impl Command {
+    pub async fn run(self, context: &Context) -> Result<()> {
+        match self {
+            Command::Send(args) => send::run(args, context).await,
+            Command::Receive(args) => receive::run(args, context).await,
+            Command::Pair(args) => pair::run(args, context).await,
+            Command::Devices(args) => devices::run(args, context).await,
+            Command::Listen(args) => listen::run(args, context).await,
+            Command::Completion(args) => completion::run(args, context).await,
+        }
+    }
+}

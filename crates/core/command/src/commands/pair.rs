@@ -1,0 +1,90 @@
+use serde::Serialize;
+use skybridge_base::Result;
+use skybridge_device::{self as device, Event, Paired};
+use skybridge_endpoint::{ConnectionEvent, PairedDevice};
+
+use crate::ui::code_prompt::read_code;
+use crate::ui::{Color, Reporter, connection};
+use crate::{Context, Stream};
+
+const EXAMPLES: &str = "\
+Examples:
+  skybridge pair --name desktop  # prints a code, a link and a QR code
+  skybridge pair 418-maple-orbit-canvas --name laptop
+  skybridge pair --join  # asks for the code or link
+
+A new pairing lets the other device do nothing by itself.
+To change that, see: skybridge devices allow -h";
+
+/// Pair with another device, so that the two need no more codes
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// The code or link that the other device shows; without it, make one
+    code: Vec<String>,
+
+    /// This device's name, as the other will know it; devices already paired keep theirs for it
+    #[arg(long)]
+    name: Option<String>,
+
+    /// Take the code from SKYBRIDGE_CODE or a prompt
+    #[arg(long)]
+    join: bool,
+}
+
+pub async fn run(args: Args, context: &Context) -> Result<()> {
+    let mut context = context.clone();
+    context.options.device_name = args.name.or(context.options.device_name);
+    let reporter = context.reporter.clone();
+    let device = context.device()?.with_events(move |event| {
+        connection::report(&event, &reporter, Some("pair --join"));
+        // A browser asks its user first, who needs this to compare.
+        if let Event::Connection(ConnectionEvent::Connected { info }) = event {
+            let shown = reporter.screen.paint(Stream::Error, Color::Bold, &info.fingerprint);
+            reporter
+                .notice(&format!("Waiting for the other side to confirm the fingerprint {shown}."));
+        }
+    });
+    let code = match args.code.join(" ") {
+        code if !args.code.is_empty() => Some(code),
+        _ if args.join => Some(read_code(&context, true).await?),
+        _ => None,
+    };
+    report(device::pair(&device, code.as_deref(), async |_| true).await?, &context.reporter);
+    Ok(())
+}
+
+fn report(Paired { device, taken_name, called_itself, replaced }: Paired, reporter: &Reporter) {
+    #[derive(Serialize)]
+    struct Fields<'a> {
+        #[serde(flatten)]
+        device: &'a PairedDevice,
+        replaced: bool,
+    }
+
+    let program = reporter.program;
+    if let Some(name) = taken_name {
+        reporter.warn(&format!(
+            "A device with another identity is already called \"{name}\", so this one is \"{}\". \
+             If the other was reset, revoke it.",
+            device.name
+        ));
+    }
+    reporter.event("paired", Fields { device: &device, replaced });
+    reporter.result(&format!("Paired with {}.", reporter.strong(&device.name)));
+    reporter.result(&format!("Fingerprint: {}", reporter.strong(&device.fingerprint)));
+    reporter
+        .status("The other device must show the same fingerprint. If not, revoke this pairing.");
+    if replaced {
+        reporter.notice("This replaces the earlier pairing with it, and its grants.");
+    }
+    if let Some(name) = called_itself {
+        reporter.status(&format!(
+            "It calls itself \"{name}\", and keeps the name that it has here. To change that, run \
+             \"{program} devices rename\"."
+        ));
+    }
+    reporter.status(&format!(
+        "It may do nothing unattended until you run \"{program} devices allow\"."
+    ));
+}

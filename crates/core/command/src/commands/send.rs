@@ -1,0 +1,156 @@
+use std::path::PathBuf;
+
+use skybridge_base::{Result, text};
+use skybridge_device::{self as device, Content, Outgoing, Peer, read_pattern_file};
+use skybridge_transfer::{LinkPolicy, SenderConfig, parse_rate};
+
+use crate::Context;
+use crate::arguments::by_name;
+use crate::transfer::{TransferView, ViewOptions};
+use crate::ui::code_prompt::read_code;
+
+const EXAMPLES: &str = "\
+Examples:
+  skybridge send report.pdf photos/
+  skybridge send project --gitignore --exclude '*.mp4'
+  skybridge send --text \"The meeting is at ten.\"
+  pg_dump shop | skybridge send - --name shop.sql
+  skybridge send --to desktop --to phone report.pdf
+  skybridge send --join report.pdf  # the other side ran: receive --new-code
+
+It prints a code and a link for the other side, and waits.
+To resume, send the same thing to the same folder again.";
+
+/// Send files, folders, standard input or a text
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// Files and folders, or "-" for standard input
+    paths: Vec<PathBuf>,
+
+    /// Send this text
+    #[arg(short, long, allow_hyphen_values = true)]
+    text: Option<String>,
+
+    /// Send to this paired device, with no code; may be repeated
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["code", "join"])]
+    to: Vec<String>,
+
+    /// Use a code that the receiver made, from SKYBRIDGE_CODE or a prompt
+    #[arg(long)]
+    join: bool,
+
+    /// The same, with the code or link given here
+    #[arg(long, hide_short_help = true)]
+    code: Option<String>,
+
+    /// The file name for standard input [default: stdin]
+    #[arg(long)]
+    name: Option<String>,
+
+    /// Leave out what matches, as in .gitignore; may be repeated
+    #[arg(long, value_name = "PATTERN")]
+    exclude: Vec<String>,
+
+    /// Read such patterns from a file; may be repeated
+    #[arg(long, value_name = "FILE", hide_short_help = true)]
+    exclude_from: Vec<PathBuf>,
+
+    /// Leave out what git ignores, and .git
+    #[arg(long)]
+    gitignore: bool,
+
+    /// Links in a folder: keep those that stay inside it, follow all, or skip all
+    #[arg(long, value_name = "POLICY", hide_short_help = true)]
+    #[arg(value_parser = by_name::<LinkPolicy>(&["keep", "follow", "skip"]))]
+    links: Option<LinkPolicy>,
+
+    /// The most bytes a second, such as 500k or 10M
+    #[arg(long, value_name = "RATE", value_parser = parse_rate)]
+    limit: Option<u64>,
+
+    /// Never compress
+    #[arg(long, hide_short_help = true)]
+    no_compress: bool,
+
+    /// Do not copy the link to the clipboard
+    #[arg(long, hide_short_help = true)]
+    no_clipboard: bool,
+}
+
+pub async fn run(args: Args, context: &Context) -> Result<()> {
+    let device = context.device()?;
+    let outgoing = args.outgoing(context)?;
+    let options = ViewOptions {
+        peer_command: Some("receive"),
+        copies_link: !args.no_clipboard,
+        hides_progress: args.names_stdin() && context.input.is_terminal(),
+        asks: false,
+    };
+    let send = async |context: &Context, outgoing, peer| {
+        let view = TransferView::new(context, options);
+        view.finish_sending(device::send(&view.watch(&device), outgoing, &peer).await?)
+    };
+    let peer = match (device.distinct_devices(&args.to).as_slice(), &args.code) {
+        ([], Some(code)) => Peer::Code(code.clone()),
+        ([], None) if args.join => Peer::Code(read_code(context, !args.names_stdin()).await?),
+        ([], None) => Peer::NewCode,
+        ([name], _) => Peer::Device(name.clone()),
+        (names, _) => {
+            let send_to = async |name: &str, outgoing| {
+                let context = context.about(&text::inert(name));
+                let sent = send(&context, outgoing, Peer::Device(name.into())).await;
+                sent.inspect_err(|failure| context.reporter.error(failure))
+            };
+            return device::send_to_each(outgoing, names, send_to).await.map(drop);
+        }
+    };
+    send(context, outgoing, peer).await
+}
+
+impl Args {
+    fn names_stdin(&self) -> bool {
+        self.paths.iter().any(|path| path.as_os_str() == "-")
+    }
+
+    /// Fails for a mistake in the arguments, before anything is connected.
+    fn outgoing(&self, context: &Context) -> Result<Outgoing> {
+        if let Some(mistake) = self.mistake() {
+            return Err(context.mistake(mistake));
+        }
+        let system = &context.system;
+        let content = match &self.text {
+            Some(text) => Content::Text(text.clone()),
+            None if self.names_stdin() => Content::Stream {
+                name: self.name.clone().unwrap_or_else(|| "stdin".into()),
+                bytes: system.disk.stdin()?,
+            },
+            None => Content::Paths(self.paths.clone()),
+        };
+        let lists = self.exclude_from.iter().map(|path| read_pattern_file(system, path));
+        let config = SenderConfig {
+            exclude: self.exclude.clone(),
+            exclude_files: lists.collect::<Result<_>>()?,
+            gitignore: self.gitignore,
+            links: self.links,
+            no_compression: self.no_compress,
+            bytes_per_second: self.limit,
+            ..SenderConfig::default()
+        };
+        Outgoing::new(system, content, config)
+    }
+
+    fn mistake(&self) -> Option<&'static str> {
+        if self.text.is_some() && !self.paths.is_empty() {
+            Some("Send either files or --text, not both.")
+        } else if self.name.is_some() && !self.names_stdin() {
+            Some("--name names standard input, so it needs \"-\" in place of a path.")
+        } else if self.text.is_none() && self.paths.is_empty() {
+            Some("Name the files or folders to send, or \"-\" for standard input, or use --text.")
+        } else if self.names_stdin() && self.paths.len() > 1 {
+            Some("Standard input cannot be sent together with files. Send it by itself.")
+        } else {
+            None
+        }
+    }
+}

@@ -1,0 +1,98 @@
+use std::cell::Cell;
+use std::rc::Rc;
+
+use skybridge_base::{Failure, Result};
+use skybridge_device::system::System;
+use skybridge_device::{self as device, Event};
+
+use crate::Platform;
+use crate::arguments::{GlobalOptions, Scan};
+use crate::interrupt::{Interrupts, cancelled};
+use crate::ui::{Input, Reporter, connection};
+
+/// What every command is given.
+#[derive(Clone)]
+pub struct Context {
+    /// The name that the user runs.
+    pub program: &'static str,
+    pub system: System,
+    pub options: GlobalOptions,
+    pub reporter: Reporter,
+    pub input: Rc<Input>,
+    scan: Rc<Scan>,
+    interrupts: Rc<Interrupts>,
+    status: Rc<Cell<u8>>,
+}
+
+impl Context {
+    pub fn new(
+        platform: &Platform,
+        options: GlobalOptions,
+        scan: Scan,
+        reporter: &Reporter,
+        interrupts: &Rc<Interrupts>,
+    ) -> Self {
+        Self {
+            program: platform.program,
+            system: platform.system.clone(),
+            options,
+            reporter: reporter.clone(),
+            input: Input::new(reporter.screen.clone(), platform.system.runtime.clone()).into(),
+            scan: scan.into(),
+            interrupts: interrupts.clone(),
+            status: Rc::default(),
+        }
+    }
+
+    /// This device as the flags, the variables and the stored settings have it, in that order.
+    /// What happens to its connections is printed, and Ctrl-C cancels them.
+    pub fn device(&self) -> Result<device::Context> {
+        let (this, reporter) = (self.clone(), self.reporter.clone());
+        let interrupted = async move { this.interrupted().await };
+        let on_event = move |event: Event| connection::report(&event, &reporter, None);
+        device::Context::new(self.system.clone(), self.options.for_device(), interrupted, on_event)
+    }
+
+    /// For one of several connections: its events and lines name the paired device.
+    pub fn about(&self, device: &str) -> Self {
+        Self { reporter: self.reporter.about(device), ..self.clone() }
+    }
+
+    /// For arguments that parse, and yet make no sense. It points to this command's help.
+    pub fn mistake(&self, cause: &str) -> Failure {
+        self.scan.mistake(cause, self.program)
+    }
+
+    /// An empty variable counts as unset.
+    pub fn variable(&self, name: &str) -> Option<String> {
+        self.system.runtime.variable(name).filter(|value| !value.is_empty())
+    }
+
+    /// Resolves once a signal has come. From this call on, the first one no longer ends the process.
+    pub fn interrupted(&self) -> impl Future<Output = Failure> + use<> {
+        self.interrupts.catch(&*self.reporter.screen.terminal);
+        let first = self.interrupts.after(0);
+        async {
+            first.await;
+            cancelled()
+        }
+    }
+
+    pub async fn unless_interrupted<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
+        tokio::select! {
+            biased;
+            failure = self.interrupted() => Err(failure),
+            outcome = work => outcome,
+        }
+    }
+
+    /// For a command that ends with no error to report, and yet not with status 0.
+    #[allow(dead_code)]
+    pub fn set_status(&self, status: u8) {
+        self.status.set(status);
+    }
+
+    pub fn status(&self) -> u8 {
+        self.status.get()
+    }
+}

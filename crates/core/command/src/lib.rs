@@ -1,0 +1,99 @@
+//! The command line, for Node and the native program alike: flags, help, prompts, progress,
+//! messages, JSON events and exit statuses. It does no I/O of its own, but uses a [`Platform`].
+
+mod arguments;
+mod commands;
+mod context;
+mod interrupt;
+mod terminal;
+mod transfer;
+mod ui;
+
+use std::ffi::OsString;
+use std::rc::Rc;
+
+use skybridge_base::{Failure, FailureCode};
+use skybridge_device::system::System;
+
+use crate::arguments::Request;
+use crate::context::Context;
+use crate::interrupt::Interrupts;
+pub use crate::terminal::{Stream, Terminal};
+use crate::ui::{Reporter, Screen};
+
+/// What help and advice call the program, until [`for_program`] gives it its own name.
+const NAME: &str = "skybridge";
+
+#[derive(Clone)]
+#[allow(missing_debug_implementations)]
+pub struct Platform {
+    /// The name that the user runs.
+    pub program: &'static str,
+    pub system: System,
+    pub terminal: Rc<dyn Terminal>,
+}
+
+/// Runs the command that `arguments` name, which do not include the program's own name. Returns
+/// the exit status once the output has left; the process should then end at once.
+pub async fn run(arguments: Vec<OsString>, platform: Platform) -> u8 {
+    let interrupts = Rc::new(Interrupts::default());
+    let work = async {
+        let status = carry_out(&arguments, &platform, &interrupts).await;
+        let flush = |stream| platform.terminal.flush(stream);
+        // A reader that has left, such as `head`, has had all that it wanted.
+        tokio::select! {
+            _ = futures_util::future::join(flush(Stream::Output), flush(Stream::Error)) => {}
+            () = interrupts.after(interrupts.count()) => {}
+        }
+        status
+    };
+    tokio::select! {
+        biased;
+        status = work => return status,
+        () = interrupts.watch(&platform) => {}
+        () = interrupts.after(1) => {}
+    }
+    FailureCode::Cancelled.exit_status()
+}
+
+async fn carry_out(arguments: &[OsString], platform: &Platform, interrupts: &Rc<Interrupts>) -> u8 {
+    let variable = |name| platform.system.runtime.variable(name).unwrap_or_default();
+    let is_dumb = variable("TERM") == "dumb";
+    let screen = Screen::new(platform.terminal.clone(), is_dumb, variable("NO_COLOR").is_empty());
+    let (scan, request) = arguments::read(arguments, platform.program, &screen);
+    let reporter =
+        Reporter::new(screen.into(), platform.program, scan.has("json"), scan.has("quiet"));
+    if scan.has("stdout") {
+        reporter.reserve_stdout();
+    }
+    let outcome = match request {
+        Request::Run(arguments) => {
+            let context = Context::new(platform, arguments.options, scan, &reporter, interrupts);
+            arguments.command.run(&context).await.map(|()| context.status())
+        }
+        Request::Show(text) => {
+            platform.terminal.write(Stream::Output, &text);
+            Ok(0)
+        }
+        Request::Mistake { failure, help } => {
+            help.iter().for_each(|help| reporter.notice(help));
+            Err(failure)
+        }
+    };
+    outcome.unwrap_or_else(|failure| {
+        reporter.error(&failure);
+        failure.code.exit_status()
+    })
+}
+
+/// What to write, and where, for a failure outside [`run`], such as a panic.
+pub fn fatal(arguments: &[OsString], failure: &Failure) -> (Stream, String) {
+    let has = |flag| arguments.iter().take_while(|word| *word != "--").any(|word| word == flag);
+    let stream = if has("--json") && !has("--stdout") { Stream::Output } else { Stream::Error };
+    (stream, ui::error_line(failure, has("--json")))
+}
+
+/// Only for the project's own words, never for a user's or a peer's.
+fn for_program(text: &str, program: &str) -> String {
+    text.replace(&format!("{NAME} "), &format!("{program} "))
+}

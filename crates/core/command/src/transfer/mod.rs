@@ -1,0 +1,12 @@
+//! A transfer as the user meets it.
+
+mod clipboard;
+mod consent;
+mod receipt;
+mod stdout;
+mod view;
+
+pub use consent::{Consent, OnConflict};
+pub use receipt::{Receipt, SaveOptions};
+pub use stdout::standard_output;
+pub use view::{TransferView, ViewOptions};

@@ -1,0 +1,118 @@
+//! Keeps what is printed off the last line, while a progress bar or a question stands there.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use unicode_width::UnicodeWidthChar;
+
+use crate::{Stream, Terminal};
+
+const ERASE_REST: &str = "\x1b[K";
+const USUAL_COLUMNS: usize = 80;
+
+#[derive(Clone, Copy)]
+pub enum Color {
+    Bold = 1,
+    Red = 31,
+    #[allow(dead_code)]
+    Green = 32,
+    Yellow = 33,
+}
+
+#[derive(Default)]
+enum LastLine {
+    #[default]
+    Empty,
+    Bar,
+    /// What to ask again below a message, if anything.
+    Question(Option<String>),
+}
+
+pub struct Screen {
+    pub terminal: Rc<dyn Terminal>,
+    /// The terminal knows no escape sequence.
+    is_dumb: bool,
+    wants_color: bool,
+    last_line: RefCell<LastLine>,
+}
+
+impl Screen {
+    pub fn new(terminal: Rc<dyn Terminal>, is_dumb: bool, wants_color: bool) -> Self {
+        Self { terminal, is_dumb, wants_color, last_line: RefCell::default() }
+    }
+
+    pub fn columns(&self, stream: Stream) -> usize {
+        self.terminal.columns(stream).filter(|columns| *columns > 0).unwrap_or(USUAL_COLUMNS)
+    }
+
+    pub fn can_redraw(&self) -> bool {
+        !self.is_dumb && self.terminal.is_terminal(Stream::Error)
+    }
+
+    pub fn paint(&self, stream: Stream, color: Color, text: &str) -> String {
+        if self.wants_color && !self.is_dumb && self.terminal.is_terminal(stream) {
+            format!("\x1b[{}m{text}\x1b[0m", color as u8)
+        } else {
+            text.into()
+        }
+    }
+
+    /// `lines` ends with a line end, unless `stream` is no terminal.
+    pub fn write(&self, stream: Stream, lines: &str) {
+        if stream == Stream::Output && !self.terminal.is_terminal(stream) {
+            return self.terminal.write(stream, lines);
+        }
+        let question = self.leave_last_line();
+        self.terminal.write(stream, lines);
+        if let Some(question) = question {
+            self.ask(&question, true);
+        }
+    }
+
+    /// Replaces the last line. What would wrap is cut off, as it could not be drawn again.
+    pub fn redraw(&self, line: &str) {
+        let mut room = self.columns(Stream::Error) - 1;
+        let fits = |c: &char| {
+            room.checked_sub(c.width().unwrap_or_default()).map(|rest| room = rest).is_some()
+        };
+        let line: String = line.chars().take_while(fits).collect();
+        self.terminal.write(Stream::Error, &format!("\r{line}{ERASE_REST}"));
+    }
+
+    pub fn show_bar(&self, line: &str) {
+        if !matches!(*self.last_line.borrow(), LastLine::Question(_)) {
+            self.redraw(line);
+            self.last_line.replace(LastLine::Bar);
+        }
+    }
+
+    /// Leaves the cursor after `question`, where the answer is typed.
+    pub fn ask(&self, question: &str, asks_again: bool) {
+        self.leave_last_line();
+        self.terminal.write(Stream::Error, &format!("{question} "));
+        // All of its lines may not fit on the screen.
+        let again = question.lines().last().filter(|_| asks_again);
+        self.last_line.replace(LastLine::Question(again.map(String::from)));
+    }
+
+    /// The terminal has echoed the line end that was typed.
+    pub fn answered(&self) {
+        self.last_line.take();
+    }
+
+    /// A bar is erased. A question's line stays, with whatever was typed on it, and the question
+    /// is returned if it is to be asked again.
+    pub fn leave_last_line(&self) -> Option<String> {
+        match self.last_line.take() {
+            LastLine::Empty => None,
+            LastLine::Bar => {
+                self.redraw("");
+                None
+            }
+            LastLine::Question(again) => {
+                self.terminal.write(Stream::Error, "\n");
+                again
+            }
+        }
+    }
+}
