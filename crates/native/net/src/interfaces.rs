@@ -1,13 +1,25 @@
 use std::net::IpAddr;
 
 use if_addrs::IfAddr;
+use skybridge_device::nearby;
+use skybridge_device::system::Interface;
 
-/// Whether `address` is reached with no router between.
+/// Whether `address` is this machine's, or is reached with no router between.
 pub fn is_nearby(address: IpAddr) -> bool {
-    let interfaces = if_addrs::get_if_addrs().unwrap_or_default();
-    interfaces.iter().any(|interface| match (&interface.addr, address.to_canonical()) {
-        (IfAddr::V4(own), IpAddr::V4(other)) => own.ip & own.netmask == other & own.netmask,
-        (IfAddr::V6(own), IpAddr::V6(other)) => own.ip & own.netmask == other & own.netmask,
-        _ => false,
-    })
+    nearby::is_nearby(&interfaces(), address)
+}
+
+/// The addresses of the interfaces that are up.
+pub fn interfaces() -> Vec<Interface> {
+    let all = if_addrs::get_if_addrs().unwrap_or_default().into_iter();
+    let describe = |it: if_addrs::Interface| Interface {
+        index: it.index.unwrap_or_default(),
+        address: it.ip(),
+        netmask: match it.addr {
+            IfAddr::V4(address) => address.netmask.into(),
+            IfAddr::V6(address) => address.netmask.into(),
+        },
+        name: it.name,
+    };
+    all.filter(|it| it.is_oper_up() || it.is_loopback()).map(describe).collect()
 }

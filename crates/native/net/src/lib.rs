@@ -9,6 +9,7 @@ mod clock;
 mod interfaces;
 mod link;
 pub mod links;
+mod network;
 mod relay;
 pub mod route;
 pub mod server;
@@ -17,10 +18,12 @@ mod webrtc;
 
 use skybridge_base::{Failure, FailureCode, Result};
 use skybridge_crypto::Secret;
+use skybridge_device::system::RouteOptions;
 
 pub use self::clock::Clock;
 pub use self::interfaces::is_nearby;
-pub use self::route::{Route, RouteOptions};
+pub use self::network::Network;
+pub use self::route::Route;
 
 pub fn seed() -> Result<Secret<32>> {
     let mut filled = Ok(());

@@ -17,10 +17,7 @@ pub enum Order {
 /// Credit bounds what can wait here. When it closes, the link sends what is left and ends.
 pub type Orders = mpsc::UnboundedReceiver<Order>;
 
-pub enum LinkEvent {
-    Message(LinkId, Vec<u8>),
-    Input(Box<Input>),
-}
+pub type LinkEvent = skybridge_device::system::LinkEvent<Vec<u8>>;
 
 /// A link's way back to the endpoint. Its methods wait while the endpoint is behind.
 pub struct Listener {

@@ -1,27 +1,29 @@
 //! Carries out the core's orders about links, and the AES jobs that belong to them.
 
 use std::collections::HashMap;
-use std::rc::Rc;
+use std::task::{Context, Poll};
 use std::time::Duration;
 
 use skybridge_base::{Failure, FailureCode, Result};
-use skybridge_crypto::Provider;
+use skybridge_device::system::{self, LocalBoxFuture};
 use skybridge_endpoint::{Job, JobResult, LinkCommand, LinkId};
 use tokio::sync::{mpsc, oneshot};
-use tokio::task::JoinSet;
+use tokio::task::{JoinSet, coop};
 
 use super::cipher::Ciphers;
 use super::link::{LinkEvent, Listener, Order, Orders};
 use super::{RouteOptions, circuits, relay, tcp, webrtc};
 
 const FLUSH_TIMEOUT: Duration = Duration::from_secs(1);
+/// Messages that may wait for the endpoint before links stop reading.
+const EVENT_QUEUE: usize = 16;
 
 pub struct Links {
     held: HashMap<LinkId, Held>,
     tasks: JoinSet<()>,
     events: mpsc::Sender<LinkEvent>,
+    received: mpsc::Receiver<LinkEvent>,
     route: RouteOptions,
-    provider: Rc<dyn Provider>,
 }
 
 struct Held {
@@ -31,16 +33,10 @@ struct Held {
     _open: oneshot::Sender<()>,
 }
 
-impl Links {
-    pub fn new(
-        events: mpsc::Sender<LinkEvent>,
-        route: RouteOptions,
-        provider: Rc<dyn Provider>,
-    ) -> Self {
-        Self { held: HashMap::new(), tasks: JoinSet::new(), events, route, provider }
-    }
+impl system::Links for Links {
+    type Wire = Vec<u8>;
 
-    pub fn obey(&mut self, command: LinkCommand<Vec<u8>>) {
+    fn obey(&mut self, command: LinkCommand<Vec<u8>>) {
         match command {
             LinkCommand::DialRelay { link, url } => {
                 let route = self.route.clone();
@@ -49,9 +45,9 @@ impl Links {
                 });
             }
             LinkCommand::DialCircuit { link, via, url } => {
-                let (route, provider) = (self.route.clone(), self.provider.clone());
+                let route = self.route.clone();
                 self.dial(link, async move |orders, listener| {
-                    circuits::run_tunnel((&via, &url), (&route, provider), orders, listener).await
+                    circuits::run_tunnel((&via, &url), &route, orders, listener).await
                 });
             }
             LinkCommand::DialRtc { link, offerer, ice_servers } => {
@@ -72,17 +68,36 @@ impl Links {
         }
     }
 
-    pub fn run(&mut self, job: Job<Vec<u8>>) -> Result<Option<JobResult<Vec<u8>>>> {
+    fn run(&mut self, job: Job<Vec<u8>>) -> Result<Option<JobResult<Vec<u8>>>> {
         let (Job::SetKey { link, .. } | Job::Seal { link, .. } | Job::Open { link, .. }) = &job;
         let Some(held) = self.held.get_mut(link) else { return Ok(None) };
         let failed = |_| Failure::new(FailureCode::Internal, "AES-GCM failed. This is a bug.");
         held.ciphers.run(job).map_err(failed)
     }
 
-    /// Resolves when every link has sent what it had queued, or has run out of time.
-    pub async fn flush(mut self) {
+    fn poll_event(&mut self, context: &mut Context) -> Poll<LinkEvent> {
+        match self.received.poll_recv(context) {
+            Poll::Ready(Some(event)) => Poll::Ready(event),
+            _ => Poll::Pending,
+        }
+    }
+
+    /// A service that always has more to say must not starve the links' tasks.
+    fn poll_proceed(&mut self, context: &mut Context) -> Poll<()> {
+        coop::poll_proceed(context).map(|budget| budget.made_progress())
+    }
+
+    fn close(mut self) -> LocalBoxFuture<'static, ()> {
+        self.received.close();
         self.held.clear();
-        while self.tasks.join_next().await.is_some() {}
+        Box::pin(async move { while self.tasks.join_next().await.is_some() {} })
+    }
+}
+
+impl Links {
+    pub fn new(route: RouteOptions) -> Self {
+        let (events, received) = mpsc::channel(EVENT_QUEUE);
+        Self { held: HashMap::new(), tasks: JoinSet::new(), events, received, route }
     }
 
     fn listen(&mut self, link: LinkId, callers: Vec<LinkId>) {

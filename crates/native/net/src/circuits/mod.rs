@@ -7,6 +7,7 @@ mod tunnel;
 use std::io::{self, Read};
 
 pub use passage::serve as serve_passage;
+use skybridge_device::system::reason;
 use skybridge_onion::Source;
 pub(crate) use tunnel::run as run_tunnel;
 
@@ -18,7 +19,7 @@ pub async fn fetch(source: Source, route: RouteOptions) -> Result<Vec<u8>, Strin
     match source {
         Source::File { path } => {
             let reading = tokio::task::spawn_blocking(move || read(&path));
-            reading.await.map_err(|error| error.to_string())?.map_err(|error| error.to_string())
+            reading.await.map_err(|error| error.to_string())?.map_err(|error| reason(&error))
         }
         Source::Socket { url } => {
             let mut socket = Socket::dial(url, route);

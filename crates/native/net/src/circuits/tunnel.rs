@@ -1,12 +1,11 @@
 //! A link to the relay through a circuit.
 
 use std::cell::RefCell;
-use std::rc::Rc;
 
 use futures_util::FutureExt;
 use futures_util::future::Fuse;
 use skybridge_base::Result;
-use skybridge_crypto::Provider;
+use skybridge_device::Home;
 use skybridge_endpoint::{CircuitInfo, Input};
 use skybridge_onion::{Client, Message, TunnelOutput};
 
@@ -17,14 +16,18 @@ use crate::{Clock, RouteOptions, seed};
 
 pub async fn run(
     (via, url): (&str, &str),
-    (route, provider): (&RouteOptions, Rc<dyn Provider>),
+    route: &RouteOptions,
     mut orders: Orders,
     listener: &Listener,
 ) -> Result<(), String> {
     let clock = Clock::new();
-    let opened =
-        client(via, provider).and_then(|client| Ok((client.open(clock.now(), url)?, client)));
-    let (mut tunnel, _client) = match opened {
+    let opened = client(via).and_then(|client| {
+        if let Some(stored) = route.home.as_ref().and_then(Home::guards) {
+            client.recall_guards(clock.now(), &stored);
+        }
+        Ok((client.open(clock.now(), url)?, client))
+    });
+    let (mut tunnel, client) = match opened {
         Ok(opened) => opened,
         Err(failure) => {
             listener.input(Input::Abort { failure }).await;
@@ -65,6 +68,10 @@ pub async fn run(
             event = socket.next() => match event {
                 Event::Opened => {
                     tunnel.socket_opened(clock.now());
+                    if let Some((home, guards)) = route.home.as_ref().zip(client.guards()) {
+                        // Where nothing can be stored, a guard lasts as long as the process.
+                        let _ = home.store_guards(guards).await;
+                    }
                 }
                 Event::Message(message) => tunnel.receive(clock.now(), message),
                 Event::Closed(reason) => tunnel.socket_closed(clock.now(), &reason),
@@ -88,11 +95,11 @@ pub async fn run(
 }
 
 /// One for all of this process's connections, which have the same flags.
-fn client(via: &str, provider: Rc<dyn Provider>) -> Result<Client> {
+fn client(via: &str) -> Result<Client> {
     thread_local!(static CLIENT: RefCell<Option<Client>> = const { RefCell::new(None) });
 
     CLIENT.with_borrow_mut(|client| match client {
         Some(client) => Ok(client.clone()),
-        None => Ok(client.insert(Client::new(via, provider, &seed()?)?).clone()),
+        None => Ok(client.insert(Client::new(via, skybridge_oqs::provider(), &seed()?)?).clone()),
     })
 }

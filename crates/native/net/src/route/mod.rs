@@ -4,14 +4,13 @@ mod tls;
 mod tunnel;
 
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
-use std::path::PathBuf;
 use std::time::Duration;
 
 use futures_util::FutureExt;
 use futures_util::future::select_ok;
 use skybridge_base::{Failure, FailureCode, Result};
-use skybridge_endpoint::RelayAddress;
-use skybridge_settings::{Proxy, ProxyKind};
+use skybridge_device::settings::{Proxy, ProxyKind};
+use skybridge_device::system::RouteOptions;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::{TcpStream, lookup_host};
 use tokio::time::sleep;
@@ -30,14 +29,6 @@ const USER_AGENT: &str = concat!("SkyBridge/", env!("CARGO_PKG_VERSION"));
 pub trait Stream: AsyncRead + AsyncWrite + Unpin {}
 
 impl<T: AsyncRead + AsyncWrite + Unpin> Stream for T {}
-
-#[derive(Clone, Debug, Default)]
-pub struct RouteOptions {
-    /// The relay that the user set.
-    pub relay: Option<RelayAddress>,
-    /// A file of further authorities, in PEM.
-    pub ca: Option<PathBuf>,
-}
 
 #[derive(Debug)]
 pub struct Route {

@@ -9,6 +9,7 @@ use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, ServerName};
 use rustls::{CertificateError, ClientConfig, RootCertStore};
 use skybridge_base::{Failure, FailureCode, Result};
+use skybridge_device::system::{reason, shown};
 use tokio_rustls::TlsConnector;
 
 use super::Stream;
@@ -54,10 +55,10 @@ impl Trust {
 fn read_ca_file(file: &Path) -> Result<Vec<CertificateDer<'static>>> {
     let unusable = |cause: &str| {
         let advice = "Check --ca, SKYBRIDGE_CA or the ca setting.";
-        let message = format!("Cannot use the CA file {}: {cause}. {advice}", file.display());
+        let message = format!("Cannot use the CA file {}: {cause}. {advice}", shown(file));
         Failure::new(FailureCode::Usage, message)
     };
-    let pem = std::fs::read(file).map_err(|error| unusable(&error.to_string()))?;
+    let pem = std::fs::read(file).map_err(|error| unusable(&reason(&error)))?;
     let pem = pem.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&pem);
     let certificates: Vec<_> = CertificateDer::pem_slice_iter(pem).flatten().collect();
     if certificates.is_empty() {

@@ -1,7 +1,7 @@
 use std::io;
 
 use data_encoding::BASE64;
-use skybridge_settings::{Proxy, ProxyKind};
+use skybridge_device::settings::{Proxy, ProxyKind};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio_socks::Error as SocksError;
 use tokio_socks::tcp::Socks5Stream;

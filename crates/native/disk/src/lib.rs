@@ -1,0 +1,52 @@
+//! The native program's files. A transfer's operations block, so they run on threads of their own.
+
+mod claim;
+mod contents;
+mod errors;
+mod files;
+mod flush;
+mod metadata;
+mod names;
+mod partial_file;
+mod reader;
+mod source;
+mod standard_streams;
+mod steps;
+mod store;
+mod target;
+mod traits;
+mod worker;
+
+use std::path::{Path, PathBuf};
+
+use skybridge_base::Result;
+use skybridge_device::system::{self, ByteSink, ByteStream, Source, Store};
+use skybridge_transfer::StoreTraits;
+
+pub use self::files::Files;
+pub use self::store::FolderStore;
+
+#[derive(Debug)]
+pub struct Disk;
+
+impl system::Disk for Disk {
+    fn source(&self, paths: &[PathBuf]) -> Result<Box<dyn Source>> {
+        Ok(Box::new(source::start(paths)?))
+    }
+
+    fn folder_traits(&self, folder: &Path) -> Result<StoreTraits> {
+        traits::folder_traits(folder)
+    }
+
+    fn store(&self, folder: &Path) -> Result<Box<dyn Store>> {
+        Ok(Box::new(FolderStore::new(folder)))
+    }
+
+    fn stdin(&self) -> Result<ByteStream> {
+        standard_streams::stdin()
+    }
+
+    fn stdout(&self) -> Result<Box<dyn ByteSink>> {
+        Ok(Box::new(standard_streams::Stdout::open()?))
+    }
+}
