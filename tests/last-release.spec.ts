@@ -50,6 +50,20 @@ for (const { runtime, native } of RUNTIMES) {
     });
   }
 
+  test(`old ${runtime} and this release find each other with no relay set`, async ({ run }) => {
+    const theirs = (args) => released(run)(args, { native, relay: null });
+    const ours = (args) => run(args, { native: !native, relay: null });
+    for (const [sends, receives] of [
+      [theirs, ours],
+      [ours, theirs],
+    ]) {
+      const sender = sends(["send", "--text", "hello"]);
+      const receiver = receives(["receive", (await sender.event("code")).code, "--yes"]);
+      await Promise.all([receiver.expectStatus(0), sender.expectStatus(0)]);
+      expect(receiver.transcript()).toContain("hello");
+    }
+  });
+
   test(`old ${runtime} pairs with this release, and both send`, async ({ run, dir }) => {
     const old = new Device({ run: released(run), dir }, "old", { native });
     const current = new Device({ run, dir }, "new", { native: !native });

@@ -1,26 +1,43 @@
 // With no relay set.
 
+import { once } from "node:events";
 import { join } from "node:path";
-import { Announcer } from "../node/src/nearby/announcer.ts";
-import { Multicast } from "../node/src/nearby/multicast.ts";
+import openMdns from "multicast-dns";
 import { expect, hashFile, writeNoise } from "./support/fixtures.ts";
 import { test } from "./support/machines.ts";
 import { accept, hashDownload } from "./support/page.ts";
 
+const SERVICE = "_skybridge._tcp.local";
 const SEND = ["send", "--text", "hello"];
 const HERE = { relay: null };
 const numberOf = (code: string) => Number.parseInt(code, 10);
 
+/** Another program's mDNS, on the network that the test shares with the machine at `address`. */
+async function joinMdns(address: string) {
+  const own = address.replace(/2$/, "1");
+  const mdns = openMdns({ interface: own, bind: "0.0.0.0" });
+  await once(mdns, "ready");
+  const announce = (number: number) =>
+    mdns.respond([
+      { type: "PTR", name: `_${number}._sub.${SERVICE}`, data: `rival.${SERVICE}` },
+      { type: "SRV", name: `rival.${SERVICE}`, data: { target: "rival.local", port: 9 } },
+      { type: "A", name: "rival.local", data: own },
+    ]);
+  /** Hears of each number that is asked for. */
+  const onAsked = (hear) =>
+    mdns.on("query", ({ questions: [{ name }] }, from) => {
+      if ([own, address].includes(from.address)) hear(numberOf(name.slice(1)));
+    });
+  return { mdns, announce, onAsked };
+}
+
 /** The mDNS packets that come from one machine. */
-function overhear(address: string) {
+async function overhear(address: string) {
   const packets = [];
-  const multicast = new Multicast({});
-  const { mdns } = multicast.channels.find(({ network }) =>
-    network.addresses.some((it) => it.address === address.replace(/2$/, "1")),
-  );
+  const { mdns } = await joinMdns(address);
   mdns.on("packet", (packet, from) => from.address === address && packets.push(packet));
   return () => {
-    multicast.close();
+    mdns.destroy();
     return packets;
   };
 }
@@ -39,13 +56,13 @@ for (const kind of ["IPv4", "IPv6", "loopback"] as const) {
 
 test("only the number is announced, and nothing with a relay set", async ({ run, machine }) => {
   const { there, address } = await machine();
-  let heard = overhear(address);
+  let heard = await overhear(address);
   for (const args of [SEND, ["receive", "42-maple-orbit-canvas"]]) {
     await run(args, { ...there, relay: "http://127.0.0.1:9" }).expectStatus(4);
   }
   expect(heard()).toEqual([]);
 
-  heard = overhear(address);
+  heard = await overhear(address);
   const { code } = await run(SEND, there).event("code");
   await run(["receive", code, "--yes"], HERE).expectStatus(0);
   const records = heard().flatMap(({ questions, answers }) => [...questions, ...answers]);
@@ -57,18 +74,33 @@ test("only the number is announced, and nothing with a relay set", async ({ run,
     expect(text).toMatch(new RegExp(`^((${service}|${id})\\.local|v=1|${address})$`));
 });
 
-test("a taken number is passed over, and a clash spends no guess", async ({ run, machine }) => {
-  const { there } = await machine();
-  const sender = run(SEND, there);
-  const { code } = await sender.event("code");
-  const rival = new Announcer(9);
-  // On a loaded machine an answer may miss one claim, so the rival gets several.
-  const claim = (picks: number[]) => rival.claimNumber(() => picks.shift());
-  await expect.poll(() => claim([numberOf(code), 7])).toBe(7);
-  await claim(Array(5).fill(numberOf(code)));
+test("a taken number is passed over", async ({ run, machine }) => {
+  const { there, address } = await machine();
+  const rival = await joinMdns(address);
+  let taken: number | undefined;
+  rival.onAsked((number) => {
+    taken ??= number;
+    rival.announce(taken);
+  });
+  // On a loaded machine an answer may miss a claim, so the maker gets several tries.
+  await expect(async () => {
+    taken = undefined;
+    const { code } = await run(SEND, there).event("code");
+    expect(taken).toBeGreaterThan(0);
+    expect(numberOf(code)).not.toBe(taken);
+  })
+    .toPass({ timeout: 30_000 })
+    .finally(() => rival.mdns.destroy());
+});
+
+test("a clash of numbers spends no guess", async ({ run, machine }) => {
+  const { there, address } = await machine();
+  const { code } = await run(SEND, there).event("code");
+  const rival = await joinMdns(address);
+  rival.onAsked((number) => number === numberOf(code) && rival.announce(number));
 
   const confused = run(["receive", code, "--yes"], HERE);
-  await confused.expectStatus(3, "codeNotFound").finally(() => rival.close());
+  await confused.expectStatus(3, "codeNotFound").finally(() => rival.mdns.destroy());
   expect(confused.transcript()).toContain("Two devices");
   await run(["receive", code, "--yes"], HERE).expectStatus(0);
 });
