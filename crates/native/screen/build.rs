@@ -20,7 +20,8 @@ fn main() -> Result<(), String> {
         build.file(BINDING).try_compile("skybridge_vp8").map_err(|error| {
             format!("{error}. Install libvpx-dev, or build without video: --no-default-features.")
         })?;
-        println!("cargo::rustc-link-lib=static=vpx");
+        // The linker knows where the system keeps it, and rustc does not.
+        println!("cargo::rustc-link-lib=static:-bundle=vpx");
     }
     Ok(())
 }
