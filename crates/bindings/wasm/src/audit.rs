@@ -3,11 +3,10 @@
 use js_sys::Uint8Array;
 use skybridge_audit::{AuditFilter, Checkpoint, Files, Head, Log};
 use skybridge_base::{Failure, FailureCode, Result};
+use skybridge_bindings::convert::{from_js, throw, time, to_js};
 use skybridge_endpoint::DeviceEdit;
 use skybridge_policy::{Event, TrustRecord};
 use wasm_bindgen::prelude::*;
-
-use crate::convert::{from_js, throw, time, to_js};
 
 #[wasm_bindgen(typescript_custom_section)]
 const FILES: &str = r#"

@@ -5,13 +5,12 @@ use std::rc::Rc;
 use js_sys::futures::JsFuture;
 use js_sys::{Function, Promise, Uint8Array};
 use skybridge_base::{Failure, FailureCode, text};
+use skybridge_bindings::convert::{from_js, take_seed, throw, time, to_js};
 use skybridge_crypto::provider::{Pending, der_signature};
 use skybridge_crypto::{Secret, SigningKey};
 use skybridge_endpoint::{Directory, PairedDevice, StoredRecord, Whereabouts};
 use skybridge_handshake::{Device, Identity, KeyKind, Keyring, MAX_NAME_CHARS, TrustRecord};
 use wasm_bindgen::prelude::*;
-
-use crate::convert::{from_js, take_seed, throw, time, to_js};
 
 #[wasm_bindgen]
 #[derive(Debug)]

@@ -1,14 +1,11 @@
-use std::sync::Arc;
-use std::task::Wake;
-
 use js_sys::{Function, Uint8Array};
+use skybridge_bindings::JsProvider;
+use skybridge_bindings::convert::{JsBytes, from_js, take_seed, throw, time, to_js, waker};
+use skybridge_bindings::providers;
 use skybridge_endpoint::{EndpointConfig, Environment, JobId, JobResult, LinkId};
 use wasm_bindgen::prelude::*;
 
-use crate::convert::{JsBytes, from_js, take_seed, throw, time, to_js};
 use crate::devices::OwnDevice;
-use crate::platform_provider::JsProvider;
-use crate::providers;
 
 /// Times are milliseconds since the Unix epoch.
 #[wasm_bindgen]
@@ -32,7 +29,7 @@ impl Endpoint {
         let environment = Environment {
             provider: providers::select(provider.as_deref(), config.policy, platform)
                 .map_err(throw)?,
-            waker: Arc::new(JsWaker(wake)).into(),
+            waker: waker(wake),
             seed,
         };
         skybridge_endpoint::Endpoint::new(config, environment).map(Self).map_err(throw)
@@ -75,14 +72,5 @@ impl Endpoint {
 
     pub fn deadline(&self) -> Option<f64> {
         self.0.deadline().map(|deadline| deadline.0 as f64)
-    }
-}
-
-struct JsWaker(Function);
-
-impl Wake for JsWaker {
-    fn wake(self: Arc<Self>) {
-        // The callback only schedules a poll, so there is no one to hand an exception to.
-        let _ = self.0.call0(&JsValue::UNDEFINED);
     }
 }

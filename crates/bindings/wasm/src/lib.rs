@@ -2,11 +2,9 @@
 //! on. A function that fails throws a plain `Failure`.
 
 mod audit;
-mod convert;
 mod devices;
 mod endpoint;
 mod listener;
-mod platform_provider;
-mod providers;
 mod settings;
+mod suites;
 mod words;

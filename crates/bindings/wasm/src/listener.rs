@@ -1,8 +1,7 @@
 //! The rules that span a listener's connections.
 
+use skybridge_bindings::convert::{time, to_js};
 use wasm_bindgen::prelude::*;
-
-use crate::convert::{time, to_js};
 
 #[wasm_bindgen(js_name = maxCallsAtOnce)]
 pub fn max_calls_at_once() -> usize {

@@ -1,11 +1,10 @@
 //! For the command line: its settings file, its proxy and the local network.
 
 use js_sys::{Object, Reflect};
+use skybridge_bindings::convert::{from_js, throw, to_js};
 use skybridge_endpoint::NearbySearch;
 use skybridge_settings::{Key, Proxy, Settings};
 use wasm_bindgen::prelude::*;
-
-use crate::convert::{from_js, throw, to_js};
 
 /// Every key, with its value if it has one.
 #[wasm_bindgen(js_name = parseSettings, unchecked_return_type = "[string, string | undefined][]")]

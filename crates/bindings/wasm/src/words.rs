@@ -2,11 +2,10 @@
 
 use serde::Serialize;
 use skybridge_base::{FailureCode, text};
+use skybridge_bindings::convert::{from_js, throw, to_js};
 use skybridge_endpoint::{Invitation, RelayAddress};
 use skybridge_handshake::Code;
 use wasm_bindgen::prelude::*;
-
-use crate::convert::{from_js, throw, to_js};
 
 #[derive(Serialize)]
 struct ParsedInvitation {

@@ -1,4 +1,7 @@
-use js_sys::Uint8Array;
+use std::sync::Arc;
+use std::task::{Wake, Waker};
+
+use js_sys::{Function, Uint8Array};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use skybridge_base::{Failure, FailureCode, Time};
@@ -7,7 +10,7 @@ use skybridge_endpoint::Wire;
 use wasm_bindgen::JsValue;
 
 /// Bytes that stay on the JavaScript heap unless the core needs to read them.
-#[derive(Serialize)]
+#[derive(Debug, Serialize)]
 pub struct JsBytes(#[serde(with = "serde_wasm_bindgen::preserve")] pub Uint8Array);
 
 impl Wire for JsBytes {
@@ -47,4 +50,18 @@ pub fn to_js(value: &impl Serialize) -> Result<JsValue, JsValue> {
 
 pub fn throw(failure: Failure) -> JsValue {
     to_js(&failure).unwrap_or_else(|error| error)
+}
+
+/// `wake` asks for a poll, and must not poll itself.
+pub fn waker(wake: Function) -> Waker {
+    Arc::new(JsWaker(wake)).into()
+}
+
+struct JsWaker(Function);
+
+impl Wake for JsWaker {
+    fn wake(self: Arc<Self>) {
+        // The callback only schedules a poll, so there is no one to hand an exception to.
+        let _ = self.0.call0(&JsValue::UNDEFINED);
+    }
 }

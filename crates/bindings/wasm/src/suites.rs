@@ -1,41 +1,15 @@
-//! Which providers this module offers, and which suites there are.
+//! Which providers and suites there are.
 
 use std::rc::Rc;
 
 use serde::Serialize;
-use skybridge_base::Result;
+use skybridge_bindings::JsProvider;
+use skybridge_bindings::convert::{throw, to_js};
+use skybridge_bindings::providers::{available, select};
 use skybridge_crypto::Provider;
-use skybridge_crypto::provider::{Limited, RustCrypto};
-use skybridge_handshake::{Mode, Suite, catalogue, select_provider};
+use skybridge_crypto::provider::Limited;
+use skybridge_handshake::{Mode, Suite, catalogue};
 use wasm_bindgen::prelude::*;
-
-use crate::convert::{throw, to_js};
-use crate::platform_provider::{JsProvider, PlatformProvider};
-
-/// The default first.
-pub fn built_in() -> Vec<Rc<dyn Provider>> {
-    vec![
-        #[cfg(target_feature = "simd128")]
-        Rc::new(skybridge_simd::Simd::default()),
-        Rc::new(RustCrypto),
-    ]
-}
-
-/// The platform is probed only for a name that is not built in.
-pub fn select(
-    forced: Option<&str>,
-    mode: Mode,
-    platform: Option<JsProvider>,
-) -> Result<Rc<dyn Provider>> {
-    select_provider(&built_in(), forced, mode)
-        .or_else(|_| select_provider(&available(platform), forced, mode))
-}
-
-fn available(platform: Option<JsProvider>) -> Vec<Rc<dyn Provider>> {
-    let mut providers = built_in();
-    providers.extend(platform.and_then(PlatformProvider::probe));
-    providers
-}
 
 #[derive(Serialize)]
 struct ProviderListing {
