@@ -166,8 +166,7 @@ function connect(runtime: Runtime, options: api.Options): Promise<api.Duplex> {
       resolve({ info, readable: inbound.readable, writable: outbound.writable, closed });
     }
     const closed = performByCode({ ...options, onEvent }, (call) => {
-      // A writer may reuse its buffer once its write has resolved.
-      const { read } = sourceOf(outbound.readable, call, { areLent: true });
+      const { read } = sourceOf(outbound.readable, call, { isWrittenTo: true });
       const { write, close } = sinkOf(inbound.writable, call);
       return runtime.pipe({ read, write, close }, call);
     });

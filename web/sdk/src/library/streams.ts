@@ -1,6 +1,6 @@
 // The caller's Web Streams, as the plain sources and sinks that can also cross to the Worker.
 
-import { SkyBridgeError } from "../errors.ts";
+import { messageOf, SkyBridgeError } from "../errors.ts";
 import type { ByteSink, ByteSource } from "../transfer/bytes.ts";
 import type { Call } from "./call.ts";
 
@@ -12,30 +12,49 @@ export interface Held {
   release(reason?: unknown): void;
 }
 
-/** A stream that fails cancels the call. `areLent` means that a chunk may soon be overwritten. */
+/** The peer is not told the cause, which is the caller's own and may name its files. */
+class UnreadableStream extends SkyBridgeError {
+  constructor(cause: unknown) {
+    const reason = messageOf(cause).replace(/[\p{Cc}\p{Cf}]/gu, " ").replace(/\.$/, "");
+    super("storage", `Cannot read the stream: ${reason}.`, { cause });
+  }
+
+  override toFailure() {
+    return { code: this.code, message: "Cannot read the stream." };
+  }
+}
+
+/**
+ * A stream that fails ends the call. One that `isWrittenTo` by the caller fails by being aborted,
+ * which cancels, and its writer may reuse a buffer once its write has resolved.
+ */
 export function sourceOf(
   stream: ReadableStream<Uint8Array>,
   call: Call,
-  { areLent = false } = {},
+  { isWrittenTo = false } = {},
 ): ByteSource & Held {
   const reader = stream.getReader();
-  reader.closed.catch(call.cancel);
+  const fail = (thrown: unknown) => {
+    const isReason = isWrittenTo || thrown instanceof SkyBridgeError;
+    call.cancel(isReason ? thrown : new UnreadableStream(thrown));
+    throw call.signal.reason;
+  };
+  reader.closed.catch(fail).catch(() => {});
   let rest: Uint8Array = new Uint8Array();
   return {
     async read() {
       while (rest.length === 0) {
-        const { done, value } = await reader.read();
+        const { done, value } = await reader.read().catch(fail);
         if (done) return undefined;
         if (!(value instanceof Uint8Array)) {
-          call.cancel(new SkyBridgeError("usage", "A stream's chunks must be Uint8Arrays."));
-          call.signal.throwIfAborted();
+          fail(new SkyBridgeError("usage", "A stream's chunks must be Uint8Arrays."));
         }
         rest = value;
       }
       const taken = rest.subarray(0, LONGEST_READ);
       rest = rest.subarray(taken.length);
       // Posting a part to the Worker would clone all of its buffer.
-      return areLent || taken.length < taken.buffer.byteLength ? new Uint8Array(taken) : taken;
+      return isWrittenTo || taken.length < taken.buffer.byteLength ? new Uint8Array(taken) : taken;
     },
     release: (reason) => void reader.cancel(reason).catch(() => {}),
   };

@@ -15,11 +15,11 @@ export interface TransferHooks {
 
 /** Runs tasks one after another until the connection ends. A task that throws ends it. */
 export class Lane {
-  readonly #connection: Carrier;
+  readonly #connection: Pick<Carrier, "abort">;
   #tail: Promise<void> = Promise.resolve();
   #isOpen = true;
 
-  constructor(connection: Carrier) {
+  constructor(connection: Pick<Carrier, "abort">) {
     this.#connection = connection;
   }
 

@@ -28,30 +28,12 @@ export async function send(
   const lane = new Lane(connection);
   const outcome = new Outcome(options);
 
-  async function list(folder: number | undefined, followLinks: boolean): Promise<void> {
-    try {
-      for await (const entries of source.list(folder, followLinks)) {
-        feed({ type: "entries", entries });
-      }
-      feed({ type: "listed" });
-    } catch (thrown) {
-      if (thrown instanceof SkyBridgeError) throw thrown;
-      feed({ type: "listed", error: messageOf(thrown) });
-    }
-  }
-
   const feed = connection.start("sender", config, (output) => {
     switch (output.type) {
       case "list":
-        return lane.add(() => list(output.folder, output.followLinks));
       case "read":
-        return lane.add(async () => {
-          feed({ type: "read", result: await source.read(output.ranges) });
-        });
       case "fetch":
-        return lane.add(async () => {
-          feed({ type: "fetched", file: source.fetch?.(output.path, output.limit) ?? {} });
-        });
+        return lane.add(() => answer(output, source, feed));
       case "ready":
         return lane.add(async () => {
           options.onEvent?.({ type: "listed", offer: output.offer });
@@ -68,5 +50,27 @@ export async function send(
     // Not awaited: a read from a pipe may never end.
     void lane.close();
     source.release?.();
+  }
+}
+
+export type SourceRequest = Extract<core.SenderOutput, { type: "list" | "read" | "fetch" }>;
+
+export async function answer(
+  request: SourceRequest,
+  source: FileSource,
+  reply: (input: core.SenderInput) => void,
+): Promise<void> {
+  if (request.type === "read")
+    return reply({ type: "read", result: await source.read(request.ranges) });
+  if (request.type === "fetch")
+    return reply({ type: "fetched", file: source.fetch?.(request.path, request.limit) ?? {} });
+  try {
+    for await (const entries of source.list(request.folder, request.followLinks)) {
+      reply({ type: "entries", entries });
+    }
+    reply({ type: "listed" });
+  } catch (thrown) {
+    if (thrown instanceof SkyBridgeError) throw thrown;
+    reply({ type: "listed", error: messageOf(thrown) });
   }
 }
