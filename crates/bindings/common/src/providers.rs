@@ -30,6 +30,10 @@ pub fn select(
 
 pub fn available(platform: Option<JsProvider>) -> Vec<Rc<dyn Provider>> {
     let mut providers = built_in();
-    providers.extend(platform.and_then(PlatformProvider::probe));
+    providers.extend(platform.and_then(probe));
     providers
+}
+
+pub fn probe(platform: JsProvider) -> Option<Rc<dyn Provider>> {
+    PlatformProvider::probe(platform)
 }

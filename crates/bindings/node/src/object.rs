@@ -1,5 +1,4 @@
-//! Calls the methods of a JavaScript object with plain data. Each file that does so declares the
-//! object's interface for TypeScript, beside the trait that it implements with it.
+//! Calls the methods of a JavaScript object with plain data, and takes what it calls back with.
 
 use std::io;
 
@@ -9,7 +8,9 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_wasm_bindgen::{Serializer, preserve};
 use skybridge_base::{Failure, FailureCode};
+use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
 use wasm_bindgen::prelude::*;
+use wasm_bindgen::throw_val;
 
 const PLAIN: Serializer = Serializer::new().serialize_maps_as_objects(true);
 
@@ -19,6 +20,20 @@ const PLAIN: Serializer = Serializer::new().serialize_maps_as_objects(true);
 pub struct Object(#[serde(with = "preserve")] pub JsValue);
 
 impl Object {
+    pub fn get<T: DeserializeOwned>(&self, field: &str) -> Result<T, Thrown> {
+        read(Reflect::get(&self.0, &field.into())?)
+    }
+
+    /// For a method that has no result, and does not fail.
+    pub fn tell(&self, method: &str, arguments: impl Serialize) {
+        self.ask::<Object>(method, arguments);
+    }
+
+    /// For a method that does not fail. If it does, that is a bug, which ends the whole call.
+    pub fn ask<T: DeserializeOwned>(&self, method: &str, arguments: impl Serialize) -> T {
+        self.call(method, arguments).unwrap_or_else(|thrown| throw_val(thrown.0))
+    }
+
     /// `arguments` is a tuple, or `()` for none. Bytes cross as `serde_bytes` types.
     pub fn call<T: DeserializeOwned>(
         &self,
@@ -60,6 +75,18 @@ fn read<T: DeserializeOwned>(value: JsValue) -> Result<T, Thrown> {
     Ok(serde_wasm_bindgen::from_value(value)?)
 }
 
+/// A function for JavaScript, which hands its argument to `take`.
+pub fn callback<T: DeserializeOwned>(take: impl Fn(T) + 'static) -> Object {
+    let function = move |value| read(value).map(&take).map_err(|thrown| thrown.0);
+    Object(Closure::<dyn Fn(JsValue) -> Result<(), JsValue>>::new(function).into_js_value())
+}
+
+/// A [`callback`], and what it is called with. That is copied at once, so a buffer may be reused.
+pub fn channel<T: DeserializeOwned + 'static>() -> (Object, UnboundedReceiver<T>) {
+    let (sender, receiver) = unbounded_channel();
+    (callback(move |value| drop(sender.send(value))), receiver)
+}
+
 /// Closes its object when dropped, which is how dropping a future cancels what it waits for.
 #[derive(Debug, Deserialize)]
 #[serde(transparent)]
@@ -94,7 +121,8 @@ impl Thrown {
 
 impl From<Thrown> for Failure {
     fn from(thrown: Thrown) -> Self {
-        read(thrown.0.clone()).unwrap_or_else(|_| {
+        let plain = Object(thrown.0.clone()).call("toFailure", ());
+        plain.or_else(|_| read(thrown.0.clone())).unwrap_or_else(|_| {
             Failure::new(FailureCode::Internal, format!("Unexpected error: {}", thrown.message()))
         })
     }
@@ -107,6 +135,7 @@ impl From<Thrown> for io::Error {
             Some("EACCES" | "EPERM") => PermissionDenied,
             Some("EADDRINUSE") => AddrInUse,
             Some("EADDRNOTAVAIL") => AddrNotAvailable,
+            Some("EDQUOT") => QuotaExceeded,
             Some("EEXIST") => AlreadyExists,
             Some("EISDIR") => IsADirectory,
             Some("ENAMETOOLONG") => InvalidFilename,

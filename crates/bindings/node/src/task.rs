@@ -3,7 +3,7 @@
 
 use std::cell::RefCell;
 use std::rc::Rc;
-use std::task::{Context, Poll};
+use std::task::{Context, Poll, Waker};
 
 use futures_util::StreamExt;
 use futures_util::future::LocalBoxFuture;
@@ -17,7 +17,6 @@ use wasm_bindgen::prelude::*;
 type Spawned = LocalBoxFuture<'static, ()>;
 
 #[derive(Clone, Default)]
-#[expect(missing_debug_implementations)]
 pub struct Spawner(Rc<RefCell<Vec<Spawned>>>);
 
 impl Spawner {
@@ -28,11 +27,11 @@ impl Spawner {
 
 /// Freeing it cancels whatever is still running.
 #[wasm_bindgen]
-#[expect(missing_debug_implementations)]
 pub struct Task {
     main: LocalBoxFuture<'static, Result<JsValue, JsValue>>,
     spawner: Spawner,
     spawned: FuturesUnordered<Spawned>,
+    waker: Option<Waker>,
 }
 
 impl Task {
@@ -41,21 +40,20 @@ impl Task {
         main: impl Future<Output = Result<T>> + 'static,
     ) -> Self {
         let main = Box::pin(async { to_js(&main.await.map_err(throw)?) });
-        Self { main, spawner, spawned: FuturesUnordered::new() }
+        Self { main, spawner, spawned: FuturesUnordered::new(), waker: None }
     }
 }
 
 #[wasm_bindgen]
 impl Task {
     /// Gives the result in an array once there is one, or throws a `Failure`. `wake` asks for
-    /// another poll, and must not poll itself.
+    /// another poll, must not poll itself, and is the same each time.
     #[wasm_bindgen(unchecked_return_type = "[unknown] | undefined")]
     pub fn poll(
         &mut self,
         #[wasm_bindgen(unchecked_param_type = "() => void")] wake: Function,
     ) -> Result<Option<Vec<JsValue>>, JsValue> {
-        let waker = waker(wake);
-        let mut context = Context::from_waker(&waker);
+        let mut context = Context::from_waker(self.waker.get_or_insert_with(|| waker(wake)));
         if let Poll::Ready(result) = self.main.as_mut().poll(&mut context) {
             return Ok(Some(vec![result?]));
         }
