@@ -15,7 +15,9 @@ export interface Held {
 /** The peer is not told the cause, which is the caller's own and may name its files. */
 class UnreadableStream extends SkyBridgeError {
   constructor(cause: unknown) {
-    const reason = messageOf(cause).replace(/[\p{Cc}\p{Cf}]/gu, " ").replace(/\.$/, "");
+    const reason = messageOf(cause)
+      .replace(/[\p{Cc}\p{Cf}]/gu, " ")
+      .replace(/\.$/, "");
     super("storage", `Cannot read the stream: ${reason}.`, { cause });
   }
 

@@ -87,7 +87,10 @@ export async function receive(
   }
 }
 
-export async function carryOut(request: core.StoreRequest, store?: FileStore): Promise<core.StoreReply> {
+export async function carryOut(
+  request: core.StoreRequest,
+  store?: FileStore,
+): Promise<core.StoreReply> {
   if (request.type === "write" && store) {
     await store.write(request.pieces, request.data);
     return { type: "written" };
