@@ -90,7 +90,7 @@ const STEPS = {
   },
 
   async deploy() {
-    await build(["page"], quick);
+    await build(["wasm", "page"], quick);
     await isolatedNode(...WRANGLER, "deploy", "--dry-run");
   },
 

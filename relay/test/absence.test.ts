@@ -1,9 +1,6 @@
 // Seats that are kept for a client whose socket has ended.
 
 import { describe, expect, test } from "vitest";
-import { parseSeatRequest } from "../src/protocol.ts";
-import { Room } from "../src/room.ts";
-import { parseSettings } from "../src/settings.ts";
 import { Client, expectForwarding, hex, useRelay } from "./client.ts";
 import { RUNTIMES } from "./runtimes.ts";
 
@@ -98,20 +95,4 @@ describe.each(RUNTIMES)("on $name", ({ start }) => {
     await first.closed;
     expect((await enter(room, { seat: "b" })).welcome).toMatchObject({ peer: false, quit: true });
   });
-});
-
-test("a seat is kept for at most 15 minutes", () => {
-  const url = (away) => new URL(`http://relay/v1/rooms/new?token=${hex()}&away=${away}`);
-  const kept = [900, 901, 0, "x"].map((away) => parseSeatRequest(url(away)).away);
-  expect(kept).toEqual([900, 900, undefined, undefined]);
-});
-
-test("an unanswered joiner gives way after 10 s, and does not prolong the code", () => {
-  let wakeAt: number | undefined;
-  const room = new Room(parseSettings({}), { left() {}, wakeAt: (time) => (wakeAt = time) });
-  const visitor = (seat) => ({ kind: "code", room: "7", seat, token: hex(), iceServers: [] });
-  room.join({ send() {}, close() {} }, visitor("a"), 0);
-  room.join({ send() {}, close() {} }, visitor("b"), 1000);
-  const refusals = [10_999, 11_000].map((now) => room.refusalFor(visitor("b"), now));
-  expect([...refusals, wakeAt]).toEqual(["roomFull", undefined, 3_600_000]);
 });

@@ -58,6 +58,10 @@ export class Client {
   async refused(reason: string) {
     expect(await this.next()).toEqual({ type: "refused", reason, message: expect.any(String) });
     expect(await this.next()).toBe("closed");
+    // A server hangs up on an oversized frame from its header, with the code that is meant for that.
+    const [code, said] = await this.closed;
+    expect(reason === "tooLarge" ? [1008, 1009] : [1008]).toContain(code);
+    expect(`${said}`).toBe(reason);
   }
 
   /** Reads this many bytes as an honest receiver does, and gives the marks that it answered. */

@@ -2,12 +2,10 @@ import { once } from "node:events";
 import { mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { expect, onTestFinished, test, vi } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import WebSocket from "ws";
-import { Askers } from "../src/directory.ts";
-import { DEFAULTS } from "../src/settings.ts";
 import { Client } from "./client.ts";
-import { RUNTIMES, startNodeRelay, startWorkerRelay } from "./runtimes.ts";
+import { RUNTIMES, SERVERS, startWorkerRelay } from "./runtimes.ts";
 
 const list = (mark: string) => `skybridge-directory:1:${mark.repeat(200_000)}\n`;
 
@@ -23,10 +21,10 @@ async function served(relay: string, from?: string) {
   return [response.ok ? await response.text() : response.status, message];
 }
 
-test("Node serves a file as it changes, and only if it is a list of hops", async () => {
+test.each(SERVERS)("$name serves a file as it changes, and only if it is a list", async (it) => {
   const dir = await mkdtemp(join(tmpdir(), "skybridge-test-"));
   const directory = join(dir, "hops.txt");
-  const relay = await startNodeRelay({ directory });
+  const relay = await it.start({ directory });
   onTestFinished(() => relay.close().then(() => rm(dir, { recursive: true })));
 
   expect(await served(relay.url)).toEqual([404, "refused"]);
@@ -73,16 +71,3 @@ test.each(RUNTIMES)(
     expect(await served(relay.url, "192.0.2.2")).toEqual([body, body]);
   },
 );
-
-test("a client is remembered while it is among the last 10,000 to ask", () => {
-  vi.useFakeTimers();
-  onTestFinished(() => vi.useRealTimers());
-  const isRememberedAfter = (others) => {
-    const askers = new Askers();
-    const ask = (address) => askers.admit(address, { ...DEFAULTS, joinsPerMinute: 1 });
-    ask("192.0.2.1");
-    for (let other = 0; other < others; other++) ask(`2001:db8:${other}::1`);
-    return !ask("192.0.2.1");
-  };
-  expect([9999, 10_000].map(isRememberedAfter)).toEqual([true, false]);
-});

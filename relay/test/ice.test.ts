@@ -4,8 +4,6 @@ import { createServer, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
 import { afterAll, beforeEach, describe, expect, onTestFinished, test } from "vitest";
-import { IceSource } from "../src/ice.ts";
-import { parseSettings } from "../src/settings.ts";
 import { Client } from "./client.ts";
 import { RUNTIMES } from "./runtimes.ts";
 
@@ -38,7 +36,7 @@ beforeEach(() => {
 });
 afterAll(() => api.close().closeAllConnections());
 
-describe.each(RUNTIMES)("the relay on $name", ({ start }) => {
+describe.each(RUNTIMES)("the relay on $name", ({ name, start }) => {
   test("hands out STUN, coturn and Cloudflare servers", async () => {
     const coturn = { turnUrls: "turn:a.test, turns:a.test:443", turnSecret: "shared" };
     const settings = { stunUrls: "stun:a.test", turnSeconds: "600", ...coturn, ...cloudflare };
@@ -75,30 +73,24 @@ describe.each(RUNTIMES)("the relay on $name", ({ start }) => {
     await expect.poll(relay.logs).toEqual([expect.stringContaining("RELAY_ACCESS_TOKEN")]);
   });
 
-  test("still seats a client when the TURN service refuses, and logs no secret", async () => {
-    reply = (response) => response.writeHead(401).end('{"error":"bad api-token"}');
+  test.each<[string, string, typeof reply]>([
+    ["refuses", "status 401", (it) => it.writeHead(401).end('{"error":"bad api-token"}')],
+    // The proxy in front of a local Worker answers for a service that hangs up.
+    [
+      "hangs up",
+      name === "workerd" ? "status 500" : "no usable answer",
+      (response) => response.destroy(),
+    ],
+    ["never answers", "no usable answer", () => {}],
+  ])("still seats clients when the TURN service %s, and logs no secret", async (_, why, fault) => {
+    reply = fault;
     const relay = await start({ settings: cloudflare });
     onTestFinished(() => relay.close());
     expect((await new Client(relay, "new", ADMITTED).welcomed()).iceServers).toEqual([]);
+    reply = grant;
+    expect((await new Client(relay, "new", ADMITTED).welcomed()).iceServers).toEqual([]);
     await expect
       .poll(relay.logs)
-      .toEqual(["Cloudflare's TURN service gave no credentials (status 401)."]);
+      .toEqual([`Cloudflare's TURN service gave no credentials (${why}).`]);
   });
-});
-
-test.each<[string, typeof reply]>([
-  ["is overloaded", (response) => response.writeHead(429).end()],
-  ["answers with HTML", (response) => response.writeHead(201).end("<html>")],
-  ["answers with no servers", (response) => response.writeHead(201).end('{"iceServers":[7]}')],
-  ["hangs up", (response) => response.destroy()],
-  ["never answers", () => {}],
-])("a TURN service that %s is left alone for a while, then asked again", async (_, fault) => {
-  const logs: string[] = [];
-  const source = new IceSource(parseSettings(cloudflare), (line) => logs.push(line));
-  reply = fault;
-  expect(await source.servers(0)).toEqual([]);
-  reply = grant;
-  expect(await source.servers(5000)).toEqual([]);
-  expect(await source.servers(10_000)).toEqual([TURN]);
-  expect(logs).toHaveLength(1);
 });

@@ -1,5 +1,4 @@
 import { expect, test } from "vitest";
-import { NUMBER_LENGTHS, passesCheck, randomNumber } from "../src/numbers.ts";
 import { Client, useRelay } from "./client.ts";
 import { RUNTIMES } from "./runtimes.ts";
 
@@ -16,17 +15,6 @@ function slipsOf(number: number): number[] {
   }
   return slips.map((slip) => Number(slip.join(""))).filter((slip) => slip !== number);
 }
-
-const isGiven = (number: number) =>
-  NUMBER_LENGTHS.includes(String(number).length) && passesCheck(number);
-
-test("no slip leads from one number to another", () => {
-  const short = Array.from({ length: 100_000 }, (_, number) => number).filter(isGiven);
-  const long = [7, 9].flatMap((length) => Array.from({ length: 500 }, () => randomNumber(length)));
-  expect(short).toHaveLength(82 + 8182);
-  expect(long.every(isGiven)).toBe(true);
-  expect([...short, ...long].filter((number) => slipsOf(number).some(isGiven))).toEqual([]);
-});
 
 for (const { name, start } of RUNTIMES) {
   const relay = useRelay(start);

@@ -1,23 +1,19 @@
 import { randomBytes } from "node:crypto";
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { get } from "node:http";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { afterAll, describe, expect, test } from "vitest";
-import { HEADERS_FILE, headersFile, SECURITY_HEADERS } from "../src/page-headers.ts";
+import { describe, expect, test } from "vitest";
 import { Client, expectForwarding, hex, pair, useRelay } from "./client.ts";
 import { RUNTIMES } from "./runtimes.ts";
 
 const KiB = 1024;
 
-const folder = mkdtempSync(join(tmpdir(), "skybridge-relay-"));
-const pageDir = join(folder, "page");
-mkdirSync(join(pageDir, "assets"), { recursive: true });
-writeFileSync(join(pageDir, "index.html"), "<title>The page</title>");
-writeFileSync(join(pageDir, "assets/core-1234.wasm"), Buffer.alloc(64 * KiB));
-writeFileSync(join(pageDir, HEADERS_FILE), headersFile());
-writeFileSync(join(folder, "outside.txt"), "private");
-afterAll(() => rmSync(folder, { recursive: true }));
+/** The real page, as the native program has no other. */
+const pageDir = join(import.meta.dirname, "../../dist/page");
+const pageFile = (name: string) => readFileSync(join(pageDir, name));
+const SECURITY_HEADERS = [
+  ...`${pageFile("_headers")}`.split("/assets/")[0].matchAll(/^ +(.+?): (.+)/gm),
+];
 
 describe.each(RUNTIMES)("the relay on $name", ({ start }) => {
   const relay = useRelay(() => start({ pageDir }));
@@ -98,7 +94,7 @@ describe.each(RUNTIMES)("the relay on $name", ({ start }) => {
       await expectForwarding(b, a);
     });
 
-    test("lets a seat be taken again after its sitter vanishes", async () => {
+    test("lets a seat be taken again after its occupant vanishes", async () => {
       const { a, b, room } = await pair(relay, hex());
       a.socket.terminate();
       expect(await b.next()).toEqual({ type: "peerLeft" });
@@ -108,7 +104,7 @@ describe.each(RUNTIMES)("the relay on $name", ({ start }) => {
       await expectForwarding(next, b);
     });
 
-    test("gives a taken seat only to a caller with the sitter's token", async () => {
+    test("gives a taken seat only to a caller with the occupant's token", async () => {
       const room = hex();
       const query = { seat: "a", token: hex() };
       const first = new Client(relay, room, { query });
@@ -131,7 +127,7 @@ describe.each(RUNTIMES)("the relay on $name", ({ start }) => {
       ["new", { token: "short" }],
       ["new", { token: "z".repeat(16) }],
       ["new", { token: hex(33) }],
-      ["lobby", {}],
+      ["hall", {}],
       ["a".repeat(32), {}],
       ["a".repeat(32), { seat: "c" }],
       ["A".repeat(32), { seat: "a" }],
@@ -196,22 +192,27 @@ describe.each(RUNTIMES)("the relay on $name", ({ start }) => {
   describe("over HTTP", () => {
     test("serves the page with its security headers", async () => {
       const response = await fetch(`${relay.url}/?path=relay`);
-      expect(await response.text()).toBe("<title>The page</title>");
-      for (const [name, value] of Object.entries(SECURITY_HEADERS)) {
+      expect(await response.text()).toBe(`${pageFile("index.html")}`);
+      expect(SECURITY_HEADERS).toHaveLength(7);
+      for (const [, name, value] of SECURITY_HEADERS) {
         expect(response.headers.get(name)).toBe(value);
       }
       const headers = { "If-None-Match": response.headers.get("ETag") ?? "" };
       expect((await fetch(relay.url, { headers })).status).toBe(304);
     });
 
-    test("serves the module so that it can be streamed and cached", async () => {
-      const response = await fetch(`${relay.url}/assets/core-1234.wasm`);
+    test.each(["gzip", "identity"])("serves a module, to be cached, in %s", async (encoding) => {
+      const name = readdirSync(join(pageDir, "assets")).find((it) => it.endsWith(".wasm"));
+      const headers = { "Accept-Encoding": encoding };
+      const response = await fetch(`${relay.url}/assets/${name}`, { headers });
       expect(response.headers.get("Content-Type")).toBe("application/wasm");
       expect(response.headers.get("Cache-Control")).toContain("immutable");
-      expect((await response.arrayBuffer()).byteLength).toBe(64 * KiB);
+      expect(pageFile(`assets/${name}`).equals(Buffer.from(await response.arrayBuffer()))).toBe(
+        true,
+      );
     });
 
-    test.each(["/missing.js", "/_headers", "/../outside.txt", "/..%2foutside.txt"])(
+    test.each(["/missing.js", "/_headers", "/../main.js", "/..%2fmain.js"])(
       "has nothing at %s",
       async (path) => {
         const status = await new Promise((done) => {
@@ -225,6 +226,7 @@ describe.each(RUNTIMES)("the relay on $name", ({ start }) => {
       const health = await fetch(`${relay.url}/health`);
       expect(await health.json()).toEqual({ status: "ok", protocol: 1 });
       expect((await fetch(`${relay.url}/v1/rooms/new`)).status).toBe(426);
+      expect((await fetch(`${relay.url}/health`, { method: "DELETE" })).status).toBe(405);
     });
   });
 

@@ -1,15 +1,19 @@
-// Starts the relay on either runtime, behind one interface.
+// Starts the relay on each of its three platforms, behind one interface.
 
+import { spawn } from "node:child_process";
+import { once } from "node:events";
 import { existsSync } from "node:fs";
+import { createInterface } from "node:readline";
 import { createTestHarness, experimental_readRawConfig } from "wrangler";
 import { startRelay } from "../src/node/index.ts";
-import { type RawSettings, type SettingName, variableOf } from "../src/settings.ts";
 
 // Otherwise the local runtime asks Cloudflare where this machine is.
 process.env.CLOUDFLARE_CF_FETCH_ENABLED = "false";
 
 export interface TestOptions {
-  settings?: RawSettings;
+  settings?: Record<string, string>;
+  /** The file that a server reads its list of hops from. */
+  directory?: string;
   pageDir?: string;
   /** A Worker's further variables. */
   vars?: object;
@@ -23,6 +27,53 @@ export async function startNodeRelay(options: TestOptions = {}) {
 
 const root = `${import.meta.dirname}/..`;
 
+export const NODE_COMMAND = [
+  process.env.SKYBRIDGE_TEST_NODE ?? process.execPath,
+  "--max-old-space-size=64",
+  `${root}/../node/bin/skybridge.js`,
+];
+export const NATIVE_COMMAND = [
+  process.env.SKYBRIDGE_PEER ?? `${root}/../target/debug/skybridge-peer`,
+];
+
+function variablesOf(settings: Record<string, string> = {}) {
+  const variable = (name: string) =>
+    `SKYBRIDGE_RELAY_${name.replace(/[A-Z]/g, "_$&").toUpperCase()}`;
+  return Object.fromEntries(Object.entries(settings).map(([name, it]) => [variable(name), it]));
+}
+
+/** Runs a program's `relay` command, which is ended as an operator would end it. */
+export async function startCommand(
+  [program = "", ...first]: string[],
+  { settings, directory }: TestOptions = {},
+  flags = ["--port", "0"],
+) {
+  const args = [
+    ...first,
+    "--json",
+    "relay",
+    ...flags,
+    ...(directory ? ["--directory", directory] : []),
+  ];
+  const env = { ...process.env, ...variablesOf(settings) };
+  const child = spawn(program, args, { env, stdio: ["ignore", "pipe", "inherit"] });
+  const exited = once(child, "close");
+  const lines: string[] = [];
+  const url = await new Promise<string>((listening, failed) => {
+    createInterface(child.stdout).on("line", (line) => {
+      const { url, message } = JSON.parse(line);
+      if (url) listening(url);
+      else lines.push(message);
+    });
+    exited.then(() => failed(new Error(lines.join("\n"))), failed);
+  });
+  const close = async () => {
+    child.kill("SIGINT");
+    await exited;
+  };
+  return { url, port: Number(new URL(url).port), pid: child.pid, close, logs: () => lines };
+}
+
 export function deployedConfig() {
   return experimental_readRawConfig({ config: `${root}/wrangler.jsonc` }).rawConfig;
 }
@@ -30,14 +81,13 @@ export function deployedConfig() {
 /** Runs what is deployed, on workerd, but for its variables: they name a public STUN server. */
 export async function startWorkerRelay({ settings = {}, pageDir, ...options }: TestOptions = {}) {
   const rawConfig = deployedConfig();
-  const vars = Object.fromEntries(
-    Object.entries(settings).map(([name, value]) => [variableOf(name as SettingName), value]),
-  );
   const assets =
     pageDir && existsSync(pageDir) ? { ...rawConfig.assets, directory: pageDir } : undefined;
   const harness = createTestHarness({
     root,
-    workers: [{ config: { ...rawConfig, assets, vars: { ...options.vars, ...vars } } }],
+    workers: [
+      { config: { ...rawConfig, assets, vars: { ...options.vars, ...variablesOf(settings) } } },
+    ],
   });
   const { url } = await harness.listen();
   const worker = () => harness.getWorker();
@@ -55,7 +105,10 @@ export async function startWorkerRelay({ settings = {}, pageDir, ...options }: T
   };
 }
 
-export const RUNTIMES = [
+/** Those that are one process, with a port of its own. */
+export const SERVERS = [
   { name: "Node", start: startNodeRelay },
-  { name: "workerd", start: startWorkerRelay },
+  { name: "native", start: (options?: TestOptions) => startCommand(NATIVE_COMMAND, options) },
 ];
+
+export const RUNTIMES = [...SERVERS, { name: "workerd", start: startWorkerRelay }];

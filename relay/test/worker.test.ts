@@ -16,6 +16,16 @@ test.each([
   expect((await new Client(relay, "new").welcomed()).iceServers).toEqual(servers);
 });
 
+test("a deployment with a bad setting says which", async () => {
+  const relay = await startWorkerRelay({ settings: { idleSeconds: "soon" } });
+  onTestFinished(relay.close);
+  const response = await fetch(`${relay.url}/health`);
+  expect([response.status, await response.text()]).toEqual([
+    500,
+    expect.stringMatching(/IDLE_SEC/),
+  ]);
+});
+
 describe("a call that fails", () => {
   const failure = (marks: object) => Object.assign(new Error("lost"), marks);
 
@@ -75,7 +85,7 @@ describe("with one seat for each client", () => {
         stored("ROOMS", room),
       ]);
     const before = await rows();
-    await new Client(relay, "lobby", { from }).refused("badRequest");
+    await new Client(relay, "hall", { from }).refused("badRequest");
     await new Client(relay, "1", { from }).refused("noSuchRoom");
     await expect
       .poll(

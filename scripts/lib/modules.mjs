@@ -18,6 +18,7 @@ import { BINARYEN } from "./versions.mjs";
 export const MODULES = {
   core: { crate: "skybridge-wasm", folder: "web/sdk/wasm", wasmOpt: true },
   circuits: { crate: "skybridge-onion-wasm", folder: "web/sdk/wasm", wasmOpt: false },
+  room: { crate: "skybridge-room-wasm", folder: "relay/wasm", wasmOpt: false },
 };
 
 /** @typedef {keyof typeof MODULES} ModuleName */

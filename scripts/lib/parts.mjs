@@ -37,8 +37,8 @@ const BUNDLE_INPUTS = ["web/sdk", "package.json", "package-lock.json"];
 const PARTS = {
   cli: {
     title: "the command line",
-    inputs: [...BUNDLE_INPUTS, "node", "relay/src"],
-    modules: ["core", "circuits"],
+    inputs: [...BUNDLE_INPUTS, "node", "relay/src", "relay/wasm/load.ts"],
+    modules: ["core", "circuits", "room"],
     output: () => "dist/main.js",
     async build(_, modules) {
       renewDist(".js", modules);
@@ -47,15 +47,27 @@ const PARTS = {
   },
   page: {
     title: "the page",
-    inputs: [...BUNDLE_INPUTS, "web/app", "relay/src/page-headers.ts", "Cargo.lock", "NOTICE"],
+    inputs: [
+      ...BUNDLE_INPUTS,
+      "web/app",
+      "crates/core/room/page-headers.txt",
+      "Cargo.lock",
+      "NOTICE",
+    ],
     modules: ["core", "circuits"],
     output: () => "dist/page/index.html",
     build: () => vite("web/app/vite.config.ts").then(writeNotices),
   },
   library: {
     title: "the library",
-    inputs: [...BUNDLE_INPUTS, "node", "relay/src", "scripts/library.config.ts"],
-    modules: ["core", "circuits"],
+    inputs: [
+      ...BUNDLE_INPUTS,
+      "node",
+      "relay/src",
+      "relay/wasm/load.ts",
+      "scripts/library.config.ts",
+    ],
+    modules: ["core", "circuits", "room"],
     output: () => "dist/sdk-node.mjs",
     async build(_, modules) {
       renewDist(".mjs", modules);

@@ -1,10 +1,12 @@
+import { readFileSync } from "node:fs";
 import { defineConfig, type Plugin } from "vite";
-import { HEADERS_FILE, headersFile } from "../../relay/src/page-headers.ts";
+
+const HEADERS = new URL("../../crates/core/room/page-headers.txt", import.meta.url);
 
 const headersForStaticHosts: Plugin = {
   name: "headers-for-static-hosts",
   generateBundle() {
-    this.emitFile({ type: "asset", fileName: HEADERS_FILE, source: headersFile() });
+    this.emitFile({ type: "asset", fileName: "_headers", source: readFileSync(HEADERS) });
   },
 };
 

@@ -3,13 +3,14 @@
 
 mod compass;
 mod native;
+mod room;
 mod signalling;
 
 // The sifter of addresses looks for it here.
 use skybridge_endpoint::RtcSignal;
 use skybridge_fuzz::{Scene, play, write_seeds};
 
-const SCENES: [Scene; 12] = [
+const SCENES: [Scene; 13] = [
     Scene::new("stun-answer", 3, native::stun_answer),
     Scene::new("stun-url", 3, native::stun_url),
     Scene::new("sdp", 1, native::description),
@@ -22,6 +23,7 @@ const SCENES: [Scene; 12] = [
     Scene::new("candidates", 1, signalling::candidates),
     Scene::new("compass-field", 3, compass::field),
     Scene::new("compass-message", 3, compass::message),
+    Scene::new("relay", 2, room::meeting),
 ];
 
 libfuzzer_sys::fuzz_target!(init: write_seeds(&SCENES), |input: &[u8]| {

@@ -1,24 +1,28 @@
-// The relay on Node: `skybridge relay`, and the one that a code's maker runs for itself.
+// The relay's server on Node: `skybridge relay`, and the one that a code's maker runs for itself.
 
 import { once } from "node:events";
-import { createServer, type IncomingMessage, type Server, type ServerResponse } from "node:http";
+import { readFile, stat } from "node:fs/promises";
+import {
+  createServer,
+  type IncomingMessage,
+  type Server,
+  type ServerResponse,
+  STATUS_CODES,
+} from "node:http";
 import { createServer as createTlsServer } from "node:https";
 import { type AddressInfo, isIPv6, type Socket } from "node:net";
-import { isLoopback } from "../clients.ts";
-import { Askers, answerDirectory, DIRECTORY_PATH, TOO_OFTEN } from "../directory.ts";
-import { IceSource } from "../ice.ts";
-import { parseSettings, type RawSettings } from "../settings.ts";
-import { type Answer, answer, answerStatus } from "../status.ts";
-import { readDirectory, refuseUpgrade, sendDirectory } from "./directory.ts";
+import type { Duplex } from "node:stream";
+import { loadRules } from "../../wasm/load.ts";
+import * as rules from "../../wasm/room.js";
+import { routeOf } from "../route.ts";
+import { parseSettings } from "../settings.ts";
 import { Page } from "./page.ts";
-import { Rooms, type Upgrade } from "./rooms.ts";
+import { Sockets } from "./sockets.ts";
 
+export const HTTPS_QUERY = "?https";
 const DRAIN_MS = 1000;
 /** TCP keep-alive frees the seat of a client that vanished without a word. */
 const TCP_OPTIONS = { noDelay: true, keepAlive: true, keepAliveInitialDelay: 30_000 };
-
-/** With this query, the page's address leads on to HTTPS if the relay can make a `certificate`. */
-export const HTTPS_QUERY = "?https";
 
 /** In PEM. */
 interface Certificate {
@@ -26,26 +30,23 @@ interface Certificate {
   key: string | Buffer;
 }
 
+/** The rules' own `Options`, and what only Node can supply. */
 export interface RelayOptions {
-  /** The address to listen on: `::` for all of them. Loopback by default. */
+  /** Loopback by default. */
   host?: string;
   /** A free one by default. */
   port?: number;
   tls?: Certificate;
-  /** Called when a browser first asks for HTTPS, which is then served on a second port. */
-  certificate?: () => Promise<Certificate>;
-  pageDir?: string;
-  /** A file that holds a signed list of hops, to be served. */
   directory?: string;
-  /** Tells clients that the relay ends with the process that made the code. */
   embedded?: boolean;
-  /** The code number to try first. */
+  trustProxy?: boolean;
+  settings?: object;
+  pageDir?: string;
   firstNumber?: () => number | undefined;
+  /** Called when a browser first asks an embedded relay for HTTPS, which gets a second port. */
+  certificate?: () => Promise<Certificate>;
   /** A connection from an address that this turns down is cut before anything is read. */
   answersTo?: (address: string) => boolean;
-  /** Believe `X-Forwarded-For` from any caller, not only from this machine. */
-  trustProxy?: boolean;
-  settings?: RawSettings;
   /** Hears of the relay's own faults. No line holds an address or any content. */
   log?: (line: string) => void;
 }
@@ -54,59 +55,62 @@ export interface Relay {
   /** With no slash at the end. It names `localhost` if the relay listens on every address. */
   url: string;
   port: number;
-  /** Those in which someone sits. */
+  /** The number to try first for a new code. */
+  preferNumber(number: number): void;
+  /** Those in which someone has a seat. */
   namedRooms(): string[];
   /** Gives queued messages a second to leave, then cuts what remains. */
   close(): Promise<void>;
 }
 
-/** Rejects with a `SettingError`, or with Node's own error if it cannot listen. */
+/** Rejects for a bad setting, or with Node's own error if it cannot listen. */
 export async function startRelay(options: RelayOptions = {}): Promise<Relay> {
   const { host = "127.0.0.1", port = 0, tls, pageDir, embedded = false, log = () => {} } = options;
-  const settings = parseSettings(options.settings ?? {});
-  const { firstNumber, certificate, directory, answersTo, trustProxy = false } = options;
+  const { certificate, directory, answersTo, trustProxy = false } = options;
+  parseSettings(options.settings ?? {});
+  await loadRules();
+  const settings = new rules.Settings({ ...options.settings });
+  const relay = new rules.Relay(settings, embedded, trustProxy, directory);
+  const sockets = new Sockets(relay);
   const page = pageDir === undefined ? undefined : new Page(pageDir);
   const logFault = (error: NodeJS.ErrnoException) => log(`Fault: ${error.code ?? error.name}.`);
-  const askers = new Askers();
   const servers: Server[] = [];
   const connections = new Set<Socket>();
-  const boundPort = await serve(port, tls);
-  const rooms = new Rooms({ settings, embedded, firstNumber, ice: new IceSource(settings, log) });
   let securePort: Promise<number> | undefined;
+  const boundPort = await serve(port, tls);
+  const warning = settings.warning();
+  if (warning) log(warning);
 
   async function respond(request: IncomingMessage, response: ServerResponse): Promise<void> {
-    if (request.method !== "GET" && request.method !== "HEAD") {
-      return send(response, answer(405, "Only GET and HEAD.", { Allow: "GET, HEAD" }));
-    }
-    const url = urlOf(request);
-    if (certificate && url.search === HTTPS_QUERY) {
+    const send = ({ status, headers, body }: rules.Response) =>
+      void response.writeHead(status, headers).end(body);
+    const route = await routeOf(relay, describe(request, false), log);
+    if (route.type === "respond") return send(route.response);
+    if (route.type === "metrics") return send(relay.metrics(process.memoryUsage.rss()));
+    if (route.type === "directory") return send(rules.directoryResponse(await readList(directory)));
+    if (route.type === "https" && certificate) {
       securePort ??= certificate().then((made) => serve(0, made));
-      const address = request.socket.localAddress?.replace(/^::ffff:/, "") ?? host;
-      const Location = `https://${hostInUrl(address)}:${await securePort}/`;
-      return send(response, answer(307, "The page needs HTTPS.", { Location }));
+      return send(rules.httpsResponse(request.socket.localAddress ?? host, await securePort));
     }
-    if (url.pathname === DIRECTORY_PATH) {
-      if (!mayAskForDirectory(request)) return send(response, TOO_OFTEN);
-      return send(response, answerDirectory(await readDirectory(directory)));
-    }
-    const { authorization } = request.headers;
-    const status = await answerStatus(url, authorization, settings, () => rooms.metrics());
-    if (status) return send(response, status);
-    if (!(await page?.serve(url, request, response))) send(response, answer(404, "Not found."));
+    if (route.type === "page" && (await page?.serve(route.file, request, response))) return;
+    send(rules.textResponse(404, "Not found."));
   }
 
-  async function connect(upgrade: Upgrade): Promise<void> {
-    const { request } = upgrade;
-    const url = urlOf(request);
-    if (url.pathname !== DIRECTORY_PATH) {
-      return rooms.connect(upgrade, url, addressOf(request, trustProxy));
+  async function connect(request: IncomingMessage, stream: Duplex, head: Buffer): Promise<void> {
+    const upgrade = { request, stream, head };
+    const first = options.firstNumber?.();
+    if (first) relay.preferNumber(first);
+    const route = await routeOf(relay, describe(request, true), log);
+    if (route.type === "join") {
+      return sockets.accept(upgrade, (id) => relay.join(id, route.request, Date.now()));
     }
-    if (!mayAskForDirectory(request)) return refuseUpgrade(TOO_OFTEN.status, upgrade);
-    sendDirectory(await readDirectory(directory), upgrade);
-  }
-
-  function mayAskForDirectory(request: IncomingMessage): boolean {
-    return !directory || askers.admit(addressOf(request, trustProxy), settings);
+    if (route.type === "refuse") {
+      return sockets.accept(upgrade, (id) => relay.refuse(id, route.reason));
+    }
+    const list = route.type === "directory" ? await readList(directory) : "";
+    const { status } = route.type === "respond" ? route.response : rules.directoryResponse(list);
+    if (status === 200) sockets.sendOnce(upgrade, list);
+    else stream.end(`HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\n\r\n`, () => stream.destroy());
   }
 
   /** Resolves with the port that it has bound. */
@@ -128,7 +132,7 @@ export async function startRelay(options: RelayOptions = {}): Promise<Relay> {
     });
     server.on("upgrade", (request, stream, head) => {
       stream.on("error", () => stream.destroy());
-      connect({ request, stream, head }).catch((error) => {
+      connect(request, stream, head).catch((error) => {
         logFault(error);
         stream.destroy();
       });
@@ -140,29 +144,41 @@ export async function startRelay(options: RelayOptions = {}): Promise<Relay> {
     const cut = setTimeout(() => {
       for (const connection of connections) connection.destroy();
     }, DRAIN_MS);
-    rooms.close();
+    sockets.close();
     await Promise.all(servers.map((server) => new Promise((closed) => server.close(closed))));
     clearTimeout(cut);
   }
 
-  const url = `${tls ? "https" : "http"}://${hostInUrl(host)}:${boundPort}`;
-  return { url, port: boundPort, namedRooms: () => rooms.namedRooms(), close };
+  return {
+    url: `${tls ? "https" : "http"}://${hostInUrl(host)}:${boundPort}`,
+    port: boundPort,
+    preferNumber: (number) => relay.preferNumber(number),
+    namedRooms: () => relay.namedRooms(),
+    close,
+  };
 }
 
-function send(response: ServerResponse, { status, headers, body }: Answer): void {
-  response.writeHead(status, headers).end(body);
+function describe(request: IncomingMessage, isWebsocket: boolean): rules.Request {
+  const { method = "", url: target = "", socket, headers } = request;
+  const [address, forwardedFor] = [
+    socket.remoteAddress ?? "",
+    headers["x-forwarded-for"]?.toString(),
+  ];
+  return {
+    method,
+    target,
+    isWebsocket,
+    address,
+    forwardedFor,
+    authorization: headers.authorization,
+  };
 }
 
-function urlOf({ url = "" }: IncomingMessage): URL {
-  // Joined as text, so that no path can be mistaken for a host and fail to parse.
-  return new URL(`http://relay/${url.slice(1)}`);
-}
-
-/** The last forwarded address is the one that the proxy saw; the client wrote any before it. */
-function addressOf({ socket, headers }: IncomingMessage, trustProxy: boolean): string {
-  const direct = socket.remoteAddress ?? "";
-  if (!trustProxy && !isLoopback(direct)) return direct;
-  return headers["x-forwarded-for"]?.toString().split(",").at(-1)?.trim() || direct;
+/** It is read for each request, so that a renewed list needs no restart. */
+async function readList(file: string | undefined): Promise<string> {
+  const stats = file ? await stat(file).catch(() => undefined) : undefined;
+  if (!file || !stats?.isFile() || stats.size > rules.maxDirectoryBytes()) return "";
+  return readFile(file, "utf8").catch(() => "");
 }
 
 function hostInUrl(host: string): string {

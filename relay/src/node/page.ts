@@ -2,27 +2,10 @@
 
 import { readFile, stat } from "node:fs/promises";
 import type { IncomingMessage, ServerResponse } from "node:http";
-import { extname, join } from "node:path";
+import { join } from "node:path";
 import { promisify } from "node:util";
 import { brotliCompress, constants, gzip } from "node:zlib";
-import { CACHE_FOREVER, HASHED_FOLDER, SECURITY_HEADERS } from "../page-headers.ts";
-
-const TYPES: Record<string, string> = {
-  ".css": "text/css; charset=utf-8",
-  ".html": "text/html; charset=utf-8",
-  ".ico": "image/x-icon",
-  ".js": "text/javascript; charset=utf-8",
-  ".json": "application/json",
-  ".png": "image/png",
-  ".svg": "image/svg+xml",
-  ".txt": "text/plain; charset=utf-8",
-  ".wasm": "application/wasm",
-  ".webmanifest": "application/manifest+json",
-  ".woff2": "font/woff2",
-};
-
-/** No escapes, and no name that begins with a dot: such a path cannot leave the folder. */
-const PLAIN_PATH = /^(\/[\w-][\w.-]*)+$/;
+import type { PageFile } from "../../wasm/room.js";
 
 const ENCODERS = {
   // The two qualities above this one would keep the first visitor waiting for seconds.
@@ -43,23 +26,19 @@ export class Page {
   }
 
   /** Gives false, having sent nothing, if the page has no such file. */
-  async serve(url: URL, request: IncomingMessage, response: ServerResponse): Promise<boolean> {
-    const path = url.pathname === "/" ? "/index.html" : url.pathname;
-    const type = TYPES[extname(path)];
-    if (!type || !PLAIN_PATH.test(path)) return false;
-    const file = join(this.#folder, path);
+  async serve(
+    wanted: PageFile,
+    request: IncomingMessage,
+    response: ServerResponse,
+  ): Promise<boolean> {
+    const file = join(this.#folder, wanted.path);
     const stats = await stat(file).catch(() => undefined);
     if (!stats?.isFile()) return false;
 
     const accepted = request.headers["accept-encoding"] ?? "";
     const encoding = (["br", "gzip"] as const).find((name) => accepted.includes(name));
     const etag = `W/"${stats.size}-${stats.mtimeMs}"`;
-    const headers = {
-      ...SECURITY_HEADERS,
-      "Cache-Control": path.startsWith(HASHED_FOLDER) ? CACHE_FOREVER : "no-cache",
-      ETag: etag,
-      Vary: "Accept-Encoding",
-    };
+    const headers = { ...wanted.headers, ETag: etag };
     if (request.headers["if-none-match"] === etag) {
       response.writeHead(304, headers).end();
       return true;
@@ -68,7 +47,6 @@ export class Page {
     response.writeHead(200, {
       ...headers,
       ...(encoding && { "Content-Encoding": encoding }),
-      "Content-Type": type,
       "Content-Length": body.length,
     });
     response.end(body);

@@ -1,18 +1,42 @@
-import type { Lease } from "../clients.ts";
-import { fromVariables, parseSettings, type Settings } from "../settings.ts";
-import type { ClientObject } from "./client-object.ts";
-import type { DirectoryObject } from "./directory-object.ts";
-import type { MetricsObject } from "./metrics-object.ts";
-import type { NumberObject } from "./number-object.ts";
+// The Worker's variables and objects. Each object is declared by what others may call on it, so
+// that no object imports another.
+
 import { retrying } from "./retry.ts";
-import type { RoomObject } from "./room-object.ts";
+import { type Counts, type Lease, type Refusal, type Response, Settings } from "./rules.ts";
+
+export interface RoomCalls extends Rpc.DurableObjectBranded {
+  isInUse(): Promise<boolean>;
+  holdsLease(id: string): boolean;
+}
+
+export interface NumberCalls extends Rpc.DurableObjectBranded {
+  room(): string | undefined;
+  claim(near: string): Promise<string>;
+}
+
+export interface ClientCalls extends Rpc.DurableObjectBranded {
+  lease(id: string): Promise<Refusal | undefined>;
+  keep(id: string, room: string): Promise<void>;
+  release(id: string): Promise<void>;
+}
+
+export interface MetricsCalls extends Rpc.DurableObjectBranded {
+  refused(reason: Refusal): void;
+  add(counts: Counts): void;
+  totals(): Counts;
+}
+
+export interface DirectoryCalls extends Rpc.DurableObjectBranded {
+  ask(client: string | undefined): Promise<{ tooOften?: Response; list?: string }>;
+  write(list: string): Promise<void>;
+}
 
 export interface Env {
-  ROOMS: DurableObjectNamespace<RoomObject>;
-  NUMBERS: DurableObjectNamespace<NumberObject>;
-  CLIENTS: DurableObjectNamespace<ClientObject>;
-  METRICS: DurableObjectNamespace<MetricsObject>;
-  DIRECTORY: DurableObjectNamespace<DirectoryObject>;
+  ROOMS: DurableObjectNamespace<RoomCalls>;
+  NUMBERS: DurableObjectNamespace<NumberCalls>;
+  CLIENTS: DurableObjectNamespace<ClientCalls>;
+  METRICS: DurableObjectNamespace<MetricsCalls>;
+  DIRECTORY: DurableObjectNamespace<DirectoryCalls>;
   /** Lets its holder upload a list of hops. Without it, none is served. */
   SKYBRIDGE_RELAY_DIRECTORY_TOKEN?: string;
   /** From wrangler.jsonc. It has a name of its own so that deploying overwrites no setting. */
@@ -20,18 +44,18 @@ export interface Env {
 }
 
 export function settingsOf(env: Env): Settings {
-  const raw = fromVariables(env);
-  return parseSettings({ ...raw, stunUrls: raw.stunUrls ?? env.DEFAULT_STUN_URLS });
-}
-
-export function addressOf(request: Request): string {
-  return request.headers.get("CF-Connecting-IP") ?? "";
+  const values = new Map(Object.entries(env));
+  const raw: Record<string, string> = { stunUrls: env.DEFAULT_STUN_URLS ?? "" };
+  for (const [name, variable] of Settings.variables()) {
+    if (values.has(variable)) raw[name] = String(values.get(variable));
+  }
+  return new Settings(raw);
 }
 
 export function withAccount<T>(
   env: Env,
   { client }: Lease,
-  call: (account: DurableObjectStub<ClientObject>) => Promise<T>,
+  call: (account: DurableObjectStub<ClientCalls>) => Promise<T>,
 ): Promise<T> {
   return retrying(() => call(env.CLIENTS.getByName(client)));
 }
@@ -43,7 +67,7 @@ export function releaseLease(env: Env, lease: Lease): Promise<void> {
 export function withRoom<T>(
   env: Env,
   name: string,
-  call: (room: DurableObjectStub<RoomObject>) => Promise<T>,
+  call: (room: DurableObjectStub<RoomCalls>) => Promise<T>,
 ): Promise<T> {
   return retrying(() => call(env.ROOMS.getByName(name)));
 }
@@ -52,6 +76,6 @@ export function withRoom<T>(
  * Nobody waits on this object, so it can be overloaded without holding up a room. A count is not
  * sent twice, since the first may have arrived.
  */
-export function metricsOf(env: Env): DurableObjectStub<MetricsObject> {
+export function metricsOf(env: Env): DurableObjectStub<MetricsCalls> {
   return env.METRICS.getByName("totals");
 }

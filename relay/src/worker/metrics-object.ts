@@ -1,10 +1,10 @@
 import { DurableObject } from "cloudflare:workers";
-import type { Refusal } from "../protocol.ts";
-import { addCounts, type Counts } from "../status.ts";
+import type { MetricsCalls } from "./env.ts";
+import type { Counts, Refusal } from "./rules.ts";
 
 const KEY = "counts/1";
 
-export class MetricsObject extends DurableObject {
+export class MetricsObject extends DurableObject implements MetricsCalls {
   #unsaved: Counts = {};
 
   /** Anyone can be refused without limit, so that waits in memory for another write. */
@@ -24,4 +24,9 @@ export class MetricsObject extends DurableObject {
     this.#unsaved = {};
     return totals;
   }
+}
+
+function addCounts(totals: Counts, more: Counts): Counts {
+  for (const [name, count] of Object.entries(more)) totals[name] = (totals[name] ?? 0) + count;
+  return totals;
 }

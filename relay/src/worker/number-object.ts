@@ -1,17 +1,17 @@
 // A Durable Object stays where it was first used, and short numbers are used again and again. So a
-// code's room is named for its number and its maker's place, and only the signpost to it is fixed.
+// code's room is named for its number and its maker's place, and only the object that points to it is fixed.
 
 import { DurableObject } from "cloudflare:workers";
-import type { Visitor } from "../room.ts";
-import { type Env, withRoom } from "./env.ts";
+import { type Env, type NumberCalls, withRoom } from "./env.ts";
 import { retrying } from "./retry.ts";
+import type { SeatRequest } from "./rules.ts";
 
 /** How long a maker has to reach the room that it was sent to. Memory lasts as long when idle. */
 const ARRIVAL_MS = 10_000;
 const SWEEP_MS = 24 * 3600 * 1000;
 const KEY = "room/1";
 
-export class NumberObject extends DurableObject<Env> {
+export class NumberObject extends DurableObject<Env> implements NumberCalls {
   #claimedAt = 0;
 
   room(): string | undefined {
@@ -42,10 +42,11 @@ export class NumberObject extends DurableObject<Env> {
   }
 }
 
-/** The name of a visitor's Durable Object. There is none for a number that nobody has made. */
+/** The name of a room's Durable Object. There is none for a number that nobody has made. */
 export async function roomNameOf(
   env: Env,
-  { kind, room, seat, isBack }: Visitor,
+  { kind, seat, isBack }: SeatRequest,
+  room: string,
   place: string,
 ): Promise<string | undefined> {
   if (kind === "named") return room;

@@ -6,13 +6,11 @@ use hmac::{Hmac, KeyInit, Mac};
 use serde::{Deserialize, Serialize};
 use sha2::Sha256;
 
-use crate::occupant::Occupant;
-use crate::protocol::{Refusal, RoomKind, Seat, SeatRequest};
+use crate::protocol::{RoomKind, Seat};
 use crate::secret::Secret;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 pub enum Credential {
     /// Goes in the link, and admits only to the seat opposite that maker.
     Ticket,
@@ -21,7 +19,6 @@ pub enum Credential {
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 pub struct Access {
     /// What was shown in place of the token.
     pub guest: Option<Credential>,
@@ -31,14 +28,19 @@ pub struct Access {
 }
 
 impl Access {
-    /// Nothing if `offered` does not allow this request on a relay whose token is `key`.
-    pub fn check(key: &Secret, offered: &str, request: &SeatRequest) -> Option<Self> {
+    /// Nothing if `offered` does not allow this seat, with this `token`, on a relay whose token is `key`.
+    pub fn check(
+        key: &Secret,
+        offered: &str,
+        token: &Secret,
+        (room, seat): (RoomKind, Seat),
+    ) -> Option<Self> {
         let issue = |kind: &str, id: &str| {
             Some(Secret::new(format!("{kind}-{id}{}", sign(key, kind, id)?)))
         };
         if key.matches(offered) {
             // A client keeps its seat's token from room to room, so its ticket follows it.
-            let id = sign(key, "seat", request.token.expose())?;
+            let id = sign(key, "seat", token.expose())?;
             return Some(Self {
                 guest: None,
                 ticket: issue("ticket", &id),
@@ -47,25 +49,13 @@ impl Access {
         }
         let (kind, rest) = offered.split_once('-')?;
         let credential = issue(kind, rest.get(..16)?).filter(|it| it.matches(offered))?;
-        let is_named = request.kind == RoomKind::Named;
+        let is_named = room == RoomKind::Named;
         let (guest, ticket) = match kind {
             "pass" if is_named => (Credential::Pass, None),
-            "ticket" if is_named || request.seat == Seat::B => {
-                (Credential::Ticket, Some(credential))
-            }
+            "ticket" if is_named || seat == Seat::B => (Credential::Ticket, Some(credential)),
             _ => return None,
         };
         Some(Self { guest: Some(guest), ticket, pass: None })
-    }
-
-    pub fn may_sit_opposite(&self, other: Option<&Occupant>) -> Result<(), Refusal> {
-        match self.guest {
-            Some(_) if other.is_some_and(|it| it.guest.is_some()) => Err(Refusal::Unauthorized),
-            Some(Credential::Ticket) if other.is_none_or(|it| it.ticket != self.ticket) => {
-                Err(Refusal::NoSuchRoom)
-            }
-            _ => Ok(()),
-        }
     }
 }
 

@@ -15,7 +15,6 @@ pub const MINUTE: Duration = Duration::from_secs(60);
 
 /// A client's claim on one seat.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 pub struct Lease {
     pub client: String,
     pub id: String,

@@ -10,7 +10,6 @@ pub const HTTPS_QUERY: &str = "?https";
 
 #[derive(Clone, Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
-#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 pub struct Request {
     /// Not looked at for a WebSocket.
     pub method: String,
@@ -64,10 +63,8 @@ impl std::fmt::Debug for Request {
 }
 
 #[derive(Clone, Debug, Serialize)]
-#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 pub struct Response {
     pub status: u16,
-    #[cfg_attr(feature = "typescript", tsify(type = "Record<string, string>"))]
     pub headers: BTreeMap<&'static str, String>,
     pub body: String,
 }

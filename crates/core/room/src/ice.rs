@@ -20,7 +20,6 @@ const RETRY: Duration = Duration::from_secs(10);
 const MAX_CLOUDFLARE_SECONDS: u64 = 48 * 3600;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 pub struct IceServer {
     urls: Vec<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -32,10 +31,8 @@ pub struct IceServer {
 /// A POST to Cloudflare's TURN service.
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
-#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 pub struct TurnRequest {
     pub url: String,
-    #[cfg_attr(feature = "typescript", tsify(type = "Record<string, string>"))]
     pub headers: BTreeMap<&'static str, Secret>,
     pub body: String,
     pub timeout_ms: u32,

@@ -9,11 +9,7 @@ use crate::protocol::REFUSALS;
 
 /// By name: `taken`, `left`, `bytes`, and each refusal's. The Worker stores them so.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
-pub struct Counts(
-    #[cfg_attr(feature = "typescript", tsify(type = "Record<string, number>"))]
-    pub(crate)  BTreeMap<String, u64>,
-);
+pub struct Counts(pub(crate) BTreeMap<String, u64>);
 
 impl Counts {
     /// In Prometheus's text format.

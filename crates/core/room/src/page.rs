@@ -9,11 +9,9 @@ const HEADERS: &str = include_str!("../page-headers.txt");
 
 /// A file that the page may have. The server adds `ETag` and `Content-Encoding`.
 #[derive(Debug, Serialize)]
-#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 pub struct PageFile {
     /// It begins with a slash, and cannot lead out of the page's folder.
     pub path: String,
-    #[cfg_attr(feature = "typescript", tsify(type = "Record<string, string>"))]
     pub headers: BTreeMap<&'static str, &'static str>,
 }
 

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use skybridge_base::Time;
 
 use crate::clients::MINUTE;
-use crate::protocol::is_named_room;
+use crate::seat_request::is_named_room;
 use crate::{
     Account, Alarm, Context, Counts, Lease, Options, Output, Random, Refusal, Request, Response,
     Room, Route, Router, SeatRequest, Settings, SocketId, TurnAnswer, close_code, directory,

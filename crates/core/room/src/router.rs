@@ -16,7 +16,6 @@ const ROOMS_PATH: &str = "/v1/rooms/";
 /// What a server is to do with a request.
 #[derive(Debug, Serialize)]
 #[serde(tag = "type", rename_all = "camelCase")]
-#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 pub enum Route {
     /// To a WebSocket's handshake too.
     Respond {
@@ -128,7 +127,8 @@ impl Router {
 
         if let Some(key) = &self.settings.access_token {
             let offered = request.field("access").unwrap_or_default();
-            seat.access = Access::check(key, &offered, &seat).ok_or(Refusal::Unauthorized)?;
+            let access = Access::check(key, &offered, &seat.token, (seat.kind, seat.seat));
+            seat.access = access.ok_or(Refusal::Unauthorized)?;
             // TURN carries any traffic at the operator's expense, so it is only for those who have
             // the token. The allocation of a guest's peer is enough for both.
             if seat.access.guest.is_none() {

@@ -10,7 +10,6 @@ use zeroize::Zeroize;
 
 /// A token or password: wiped, redacted, and compared in a time that does not show its length.
 #[derive(Clone, Serialize, Deserialize)]
-#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 pub struct Secret(String);
 
 impl Secret {

@@ -9,6 +9,7 @@ use serde::Serialize;
 use serde_json::Value;
 use skybridge_base::Time;
 
+use crate::access::Credential;
 use crate::protocol::{MAX_TEXT_LENGTH, Notice, PeerState, RoomKind, Seat};
 use crate::{
     Counts, Lease, MAX_BINARY_BYTES, Occupant, Output, Random, Refusal, SeatRequest, Settings,
@@ -35,7 +36,6 @@ impl Context {
 
 /// An occupant has no claim on its seat any more.
 #[derive(Debug, Serialize)]
-#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 pub struct Departure {
     pub lease: Option<Lease>,
     /// What it adds to the metrics.
@@ -44,7 +44,6 @@ pub struct Departure {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "camelCase")]
-#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 pub enum Alarm {
     /// Call [`Room::wake`] then, in place of any time given before.
     At(Time),
@@ -75,7 +74,17 @@ impl Room {
     /// Whether [`Room::join`] may be called with this request.
     pub fn check(&self, request: &SeatRequest, now: Time) -> Result<(), Refusal> {
         let (own, other) = (self.occupant(request.seat), self.occupant(request.seat.opposite()));
-        request.access.may_sit_opposite(other)?;
+        match request.access.guest {
+            Some(_) if other.is_some_and(|it| it.guest.is_some()) => {
+                return Err(Refusal::Unauthorized);
+            }
+            Some(Credential::Ticket)
+                if other.is_none_or(|it| it.ticket != request.access.ticket) =>
+            {
+                return Err(Refusal::NoSuchRoom);
+            }
+            _ => {}
+        }
         if own.is_some_and(|own| own.token == request.token) {
             return Ok(());
         }
