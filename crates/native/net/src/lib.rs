@@ -11,6 +11,7 @@ mod link;
 pub mod links;
 mod network;
 mod relay;
+pub mod relay_server;
 pub mod route;
 pub mod server;
 mod tcp;
