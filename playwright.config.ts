@@ -1,16 +1,38 @@
 import { defineConfig } from "@playwright/test";
 import { findChromium } from "./scripts/lib/programs.mjs";
 
+/**
+ * The files that a plain `npm test` runs: each kind of exchange between Chromium, Node and native,
+ * in about 200 s. `npm test -- --all` runs every file.
+ */
+const SAMPLE = {
+  main: [
+    "audit",
+    "connection",
+    "desktop",
+    "doctor",
+    "native",
+    "page",
+    "pairing-page",
+    "relay-command",
+    "store*",
+    "transfer-files",
+  ],
+  // Behaviour is written once, so only its sockets and its files need a second run.
+  native: ["connection", "transfer-files"],
+};
+const EVERYTHING = { main: ["*"], native: ["connection", "network-*", "transfer-*"] };
+
+const files = process.env.SKYBRIDGE_SAMPLE ? SAMPLE : EVERYTHING;
+
 export default defineConfig({
   testDir: "tests",
-  testMatch: "**/*.spec.ts",
   projects: [
-    { name: "main", testIgnore: ["arm64.spec.ts", "last-release.spec.ts"] },
-    // Both command lines pass the same tests.
-    {
-      name: "native",
-      testMatch: ["connection.spec.ts", "network-*.spec.ts", "transfer-*.spec.ts"],
-    },
+    ...Object.entries(files).map(([name, stems]) => ({
+      name,
+      testMatch: stems.map((stem) => `${stem}.spec.ts`),
+      testIgnore: ["arm64.spec.ts", "last-release.spec.ts"],
+    })),
     // `npm run arm64` sets this, once it has built the program.
     ...(process.env.SKYBRIDGE_ARM64 ? [{ name: "arm64", testMatch: "arm64.spec.ts" }] : []),
     ...(process.env.SKYBRIDGE_RELEASE

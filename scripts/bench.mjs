@@ -7,7 +7,7 @@ import { prepareWasmTools } from "./lib/rust-tools.mjs";
 import { installSystemPackages } from "./lib/system-packages.mjs";
 
 await main(async () => {
-  await installSystemPackages("build", "demo", "test", "bench");
+  await installSystemPackages("compilers", "native", "demo", "test", "bench");
   // Benchmarks compile variants of their own.
   await prepareWasmTools();
   await installPackages();

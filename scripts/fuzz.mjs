@@ -3,9 +3,10 @@
 import { mkdirSync, readdirSync } from "node:fs";
 import { join, parse } from "node:path";
 import { attempt, main, root, run, ScriptError } from "./lib/programs.mjs";
-import { installWithCargo, prepareRust } from "./lib/rust-tools.mjs";
-import { CARGO_FUZZ } from "./lib/versions.mjs";
+import { installWithCargo } from "./lib/rust-tools.mjs";
+import { installSystemPackages } from "./lib/system-packages.mjs";
 
+const CARGO_FUZZ = "0.13.2";
 const TARGETS = readdirSync(join(root, "fuzz/fuzz_targets")).map((name) => parse(name).name);
 /** The sanitizers need a nightly compiler. Overflow checks and assertions are on. */
 const BUILD = ["--sanitizer", "none", "--codegen-units", "16"];
@@ -38,8 +39,8 @@ function fuzz(target, seconds) {
 
 await main(async () => {
   const { targets, seconds } = readArguments();
-  await prepareRust();
-  await installWithCargo("cargo-fuzz", "cargo-fuzz", CARGO_FUZZ);
+  await installSystemPackages("compilers", "native");
+  await installWithCargo(`cargo-fuzz-${CARGO_FUZZ}`, `cargo-fuzz@${CARGO_FUZZ}`);
   const failed = [];
   for (const target of targets) {
     console.log(`\n── ${target} ──`);

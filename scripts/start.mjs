@@ -1,10 +1,17 @@
 // npm start [-- COMMAND…]
 
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { pathToFileURL } from "node:url";
+import { saveCompiledCrates } from "./lib/compiled-crates.mjs";
 import { runDemo } from "./lib/demo.mjs";
-import { build, COMMAND_LINE } from "./lib/parts.mjs";
-import { main } from "./lib/programs.mjs";
+import { build, COMMAND_LINE, peerPath } from "./lib/parts.mjs";
+import { main, root } from "./lib/programs.mjs";
+import { logTo, say } from "./lib/progress.mjs";
 import { installSystemPackages } from "./lib/system-packages.mjs";
+
+/** Whoever has once made the optimised build keeps it up to date. */
+const quick = !existsSync(join(root, peerPath(false)));
 
 /**
  * What commands need besides the command line. Those that make a code serve the page.
@@ -18,6 +25,12 @@ const NEEDS = {
   relay: ["page"],
   send: ["page"],
 };
+
+/** @param {import("./lib/parts.mjs").PartName[]} parts */
+async function buildAndAdvise(parts) {
+  if (!(await build(parts, quick))) return;
+  say('This is a quick build, which is larger and slower. "npm run build" optimises it for good.');
+}
 
 /** @param {string[]} args */
 function warnOfBanner(args) {
@@ -33,8 +46,8 @@ async function runCommand(args) {
   warnOfBanner(args);
   const command = args.find((arg) => Object.hasOwn(NEEDS, arg)) ?? "";
   const needs = args.includes("--help") ? [] : (NEEDS[command] ?? []);
-  if (args.includes("--demo")) await installSystemPackages("build", "demo");
-  await build(["cli", ...needs]);
+  if (args.includes("--demo")) await installSystemPackages("demo");
+  await buildAndAdvise(["cli", ...needs]);
   // In this process, so that signals, the terminal and the exit status are the command's own.
   process.chdir(process.env.INIT_CWD ?? ".");
   process.argv[1] = COMMAND_LINE;
@@ -53,13 +66,17 @@ function endWithNpm() {
 
 await main(async () => {
   if (process.env.npm_lifecycle_event === "start") endWithNpm();
+  logTo(join(root, "target/start.log"));
   const args = process.argv.slice(2);
   if (args.length > 0) {
     await runCommand(args);
   } else {
-    await installSystemPackages("build", "demo");
-    await build(["cli", "page"]);
-    await runDemo();
+    await buildAndAdvise(["cli", "page"]);
+    await runDemo(async () => {
+      await installSystemPackages("native", "demo");
+      await build(["peer"], quick);
+      await saveCompiledCrates();
+    });
   }
   return undefined;
 });

@@ -1,29 +1,65 @@
-// npm test [-- STEP [ARGUMENT…]] [--quick] [--thorough]
+// npm test [-- STEP [ARGUMENT…]] [--all] [--quick]
 
-import { mkdtempSync, rmSync } from "node:fs";
+import { existsSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { useEnvironment } from "./lib/cache.mjs";
 import { saveCompiledCrates } from "./lib/compiled-crates.mjs";
 import { makeInstalls } from "./lib/installs.mjs";
-import { checkLicences, checkWorkflows } from "./lib/linters.mjs";
 import { MODULE_CRATES } from "./lib/modules.mjs";
 import { installPackages, newerNode, WRANGLER } from "./lib/node-tools.mjs";
+import { readOutcomes, summarise } from "./lib/outcomes.mjs";
 import { build, PART_NAMES, peerPath } from "./lib/parts.mjs";
-import { attempt, findChromium, main, root, run, ScriptError } from "./lib/programs.mjs";
-import { prepareRust, prepareWasmTools, WASM_TARGET } from "./lib/rust-tools.mjs";
+import { attempt, findChromium, main, root, run, ScriptError, which } from "./lib/programs.mjs";
+import { cargoBuild, prepareRust, prepareWasmTools, WASM_TARGET } from "./lib/rust-tools.mjs";
 import { installSystemPackages } from "./lib/system-packages.mjs";
+import { HAS_VECTORS, VECTORS } from "./lib/vectors.mjs";
 
-const FLAGS = ["--quick", "--thorough"];
+const FLAGS = ["--all", "--quick"];
 const FUZZ = ["--manifest-path", "fuzz/Cargo.toml"];
-const quick = process.argv.includes("--quick");
+const all = process.argv.includes("--all");
+const quick = !all || process.argv.includes("--quick");
 const locked = process.env.CI ? ["--locked"] : [];
+
+/** What the step in hand has printed, and what it has left out. */
+let record = { output: "", omitted: /** @type {string[]} */ ([]) };
 
 /**
  * @param {string} command
  * @param {string[]} args
  */
 function check(command, ...args) {
-  return run(command, args, { stdio: ["ignore", "inherit", "inherit"] });
+  /** @param {string} line */
+  const onLine = (line) => {
+    console.log(line);
+    record.output += `${line}\n`;
+  };
+  return run(command, args, { onLine });
+}
+
+/**
+ * Leaves out a check whose tool or data is missing, unless every check is wanted.
+ * @param {string} reason
+ */
+function omit(reason) {
+  if (all || process.env.CI) throw new ScriptError(`Cannot check: ${reason}.`);
+  record.omitted.push(reason);
+}
+
+/**
+ * @param {string} tool
+ * @param {string[]} args
+ */
+async function lint(tool, ...args) {
+  await useEnvironment();
+  return which(tool) ? check(tool, ...args) : omit(`${tool} is missing (install it or micromamba)`);
+}
+
+async function buildEverything() {
+  await build(quick ? PART_NAMES.filter((name) => name !== "peer") : PART_NAMES, quick);
+  // With the features that the Rust tests have, so that no crate is compiled twice.
+  const peer = quick ? ["--bin", "skybridge-peer"] : [];
+  await cargoBuild(["--workspace", "--examples", ...peer, ...locked]);
 }
 
 /** @param {string[]} args */
@@ -59,9 +95,13 @@ const STEPS = {
   biome: (args) =>
     node("node_modules/@biomejs/biome/bin/biome", "ci", "--error-on-warnings", ...args),
 
-  licences: checkLicences,
+  async licences() {
+    await prepareRust();
+    // Advisories are left out: they need the network, and change while the code does not.
+    await lint("cargo-deny", "--locked", "check", "licenses", "bans", "sources");
+  },
 
-  workflows: checkWorkflows,
+  workflows: () => lint("actionlint", ".github/workflows/ci.yml"),
 
   async clippy() {
     await prepareWasmTools();
@@ -83,10 +123,17 @@ const STEPS = {
 
   async rust(args) {
     await prepareRust();
+    const filters = args.includes("--") ? [] : ["--"];
+    if (!HAS_VECTORS) {
+      omit("the vectors are missing (npm run vectors)");
+      filters.push("--skip", "published_vectors");
+    }
+    const hasCompass = existsSync(join(VECTORS, "compass-handshakes.json"));
+    if (hasCompass || process.env.SKYBRIDGE_REQUIRE_VECTORS) filters.push("--include-ignored");
     // Nothing can be downloaded from inside the namespace.
     await check("cargo", "test", "--no-run", ...locked, ...args);
-    await node("scripts/isolated.mjs", "cargo", "test", "--offline", "--no-fail-fast", ...args);
-    if (!quick) await saveCompiledCrates();
+    const cargoTest = ["cargo", "test", "--offline", "--no-fail-fast"];
+    await node("scripts/isolated.mjs", ...cargoTest, ...args, ...filters);
   },
 
   async deploy() {
@@ -95,12 +142,13 @@ const STEPS = {
   },
 
   async vitest(args) {
-    await build(PART_NAMES, quick);
+    await buildEverything();
     await isolatedNode("node_modules/vitest/vitest.mjs", "run", ...args);
   },
 
   async playwright(args) {
-    await build(PART_NAMES, quick);
+    await buildEverything();
+    if (!all && args.length === 0) process.env.SKYBRIDGE_SAMPLE = "1";
     await playwright(...args);
   },
 
@@ -113,7 +161,7 @@ const STEPS = {
       await node("node_modules/@arethetypeswrong/cli/dist/index.js", tarball, "--profile=esm-only");
       await prepareRust();
       // With the tests, so that its dependencies keep their features and are not built again.
-      await check("cargo", "build", "--bin", "skybridge-example", "--tests", ...locked);
+      await check("cargo", "build", "--bin", "skybridge-example", "--examples", ...locked);
       process.env.SKYBRIDGE_INSTALLS = folder;
       await playwright("--config=tests/package", ...args);
     } finally {
@@ -124,16 +172,18 @@ const STEPS = {
 
 await main(async () => {
   const [only, ...args] = process.argv.slice(2).filter((arg) => !FLAGS.includes(arg));
-  const steps = Object.entries(STEPS).filter(([name]) => only === undefined || name === only);
+  const isWanted = (/** @type {string} */ name) =>
+    only ? name === only : all || name !== "package";
+  const steps = Object.entries(STEPS).filter(([name]) => isWanted(name));
   if (steps.length === 0) {
     const flags = FLAGS.map((flag) => `[${flag}]`).join(" ");
     throw new ScriptError(`Usage: npm test -- [${Object.keys(STEPS).join("|")}] ${flags}`);
   }
-  if (process.argv.includes("--thorough")) process.env.SKYBRIDGE_THOROUGH = "1";
+  if (all) process.env.SKYBRIDGE_THOROUGH = "1";
   process.env.SKYBRIDGE_TEST_NODE ??= process.execPath;
   process.env.SKYBRIDGE_PEER ??= join(root, peerPath(quick));
   process.env.WRANGLER_SEND_METRICS = "false";
-  await installSystemPackages("build", "demo", "test");
+  await installSystemPackages("compilers", "native", "demo", "test");
   // Without a toolchain every step would fail alike, so that is found out once.
   if (only === undefined) await prepareWasmTools();
 
@@ -141,15 +191,19 @@ await main(async () => {
   for (const [name, step] of steps) {
     console.log(`\n── ${name} ──`);
     const startedAt = Date.now();
+    record = { output: "", omitted: [] };
     const passed = await attempt(() => step(args));
-    results.push({ name, passed, seconds: Math.round((Date.now() - startedAt) / 1000) });
+    const seconds = Math.round((Date.now() - startedAt) / 1000);
+    results.push({
+      name,
+      passed,
+      seconds,
+      omitted: record.omitted,
+      ...readOutcomes(record.output),
+    });
   }
+  if (only === undefined) await saveCompiledCrates();
 
-  console.log();
-  for (const { name, passed, seconds } of results) {
-    console.log(`${passed ? "ok    " : "FAILED"}  ${name.padEnd(10)} ${seconds} s`);
-  }
-  const failed = results.filter(({ passed }) => !passed).length;
-  console.log(`Steps: ${results.length - failed} passed, ${failed} failed`);
-  return failed === 0 ? 0 : 1;
+  console.log(`\n${summarise(results).join("\n")}`);
+  return results.every(({ passed }) => passed) ? 0 : 1;
 });

@@ -15,7 +15,6 @@ import {
   test,
 } from "./support/page.ts";
 
-test.skip(!process.env.SKYBRIDGE_LONG_TESTS, "set SKYBRIDGE_LONG_TESTS=1 to run these");
 test.setTimeout(20 * 60_000);
 
 test("a folder with a file over 4 GiB makes a ZIP64", async ({ run, open, dir }) => {

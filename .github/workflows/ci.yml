@@ -16,7 +16,7 @@ concurrency:
 jobs:
   test:
     runs-on: ubuntu-24.04
-    timeout-minutes: 60
+    timeout-minutes: 90
     container:
       image: node:20-bookworm
       # The tests make network namespaces.
@@ -28,7 +28,8 @@ jobs:
       - uses: mamba-org/setup-micromamba@v2
         with:
           init-shell: none
-      - run: npm test
+      - run: npm run vectors
+      - run: npm test -- --all
       - if: failure()
         uses: actions/upload-artifact@v4
         with:

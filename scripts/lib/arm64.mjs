@@ -51,7 +51,7 @@ async function unpackLibvpx(prefix) {
  * @param {string[]} args
  */
 export async function cargoForArm64(command, ...args) {
-  await installSystemPackages("build", "arm64");
+  await installSystemPackages("compilers", "native", "arm64");
   if (!which(COMPILER)) throw new ScriptError(`Building for ARM64 needs ${COMPILER}.`);
   await addRustTarget(ARM64_TARGET);
   const libvpx = process.env.SKYBRIDGE_LIBVPX ?? (await installOnce("libvpx-arm64", unpackLibvpx));

@@ -1,24 +1,20 @@
 // The user's cache, where tools are kept so that every clone shares them.
 
-import { existsSync, rmSync, writeFileSync } from "node:fs";
+import { createHash } from "node:crypto";
+import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { withLock } from "./lock.mjs";
-import { run, ScriptError, which } from "./programs.mjs";
-
-function platformCache() {
-  if (process.platform === "darwin") return join(homedir(), "Library/Caches");
-  if (process.platform === "win32") return process.env.LOCALAPPDATA ?? homedir();
-  return join(homedir(), ".cache");
-}
+import { addToPath, attempt, once, root, run, ScriptError, which } from "./programs.mjs";
+import { step } from "./progress.mjs";
 
 /** @param {string} name */
 export function cached(name) {
-  return join(process.env.XDG_CACHE_HOME || platformCache(), "skybridge", name);
+  return join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "skybridge", name);
 }
 
 /** @param {string} name */
-export function isInstalled(name) {
+function isInstalled(name) {
   return existsSync(cached(name)) && !existsSync(cached(`${name}.unfinished`));
 }
 
@@ -33,48 +29,45 @@ export async function installOnce(name, install) {
   if (isInstalled(name)) return folder;
   await withLock(`${folder}.lock`, async () => {
     if (isInstalled(name)) return;
-    console.error(`Installing ${name} in ${cached("")} (once only)…`);
     writeFileSync(`${folder}.unfinished`, "");
     rmSync(folder, { recursive: true, force: true });
-    await install(folder);
+    await step(`Installing ${name}`, () => install(folder));
     rmSync(`${folder}.unfinished`);
   });
   return folder;
 }
 
-export function findConda() {
-  return which("micromamba", "mamba", "conda");
+const findConda = () => which("micromamba", "mamba", "conda");
+
+/**
+ * Makes a conda environment unless it is there, and gives the folders that hold its programs.
+ * @param {string} name
+ * @param {string[]} args
+ */
+async function createEnvironment(name, args) {
+  const prefix = await installOnce(name, (folder) => {
+    const conda = findConda();
+    if (!conda) throw new ScriptError(`Installing ${name} needs micromamba.`);
+    return run(conda, [...args, "--yes", "--prefix", folder]);
+  });
+  const folders = process.platform === "win32" ? ["", "Library/bin", "bin"] : ["bin"];
+  return folders.map((folder) => join(prefix, folder));
 }
 
 /**
- * @param {"create" | "install"} verb
  * @param {string} name
  * @param {string[]} packages
  */
-function runConda(verb, name, packages) {
-  const conda = findConda();
-  if (!conda) throw new ScriptError(`Installing ${name} needs micromamba.`);
+export function installFromConda(name, packages) {
   const channel = ["--override-channels", "--channel", "conda-forge"];
-  return run(conda, [verb, "--yes", "--prefix", cached(name), ...channel, ...packages]);
+  return createEnvironment(name, ["create", ...channel, ...packages]);
 }
 
-/**
- * Adds packages to what `installFromConda` has installed.
- * @param {string} name
- * @param {string[]} packages
- */
-export function addFromConda(name, packages) {
-  return withLock(cached(`${name}.lock`), () => runConda("install", name, packages));
-}
-
-/**
- * Installs packages from conda-forge, and gives the folders that hold their programs.
- * @param {string} name
- * @param {string[]} packages
- */
-export async function installFromConda(name, packages) {
-  const prefix = await installOnce(name, () => runConda("create", name, packages));
-  return process.platform === "win32"
-    ? [prefix, join(prefix, "Library/bin"), join(prefix, "bin")]
-    : [join(prefix, "bin")];
-}
+/** Puts the tools of `environment.yml` first on PATH, and says whether that could be done. */
+export const useEnvironment = once(async () => {
+  const file = join(root, "environment.yml");
+  const name = `tools-${createHash("sha256").update(readFileSync(file)).digest("hex").slice(0, 8)}`;
+  if (!isInstalled(name) && !findConda()) return false;
+  const args = ["env", "create", "--file", file];
+  return attempt(async () => addToPath(...(await createEnvironment(name, args))));
+});

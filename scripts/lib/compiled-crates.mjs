@@ -10,6 +10,7 @@ import { join } from "node:path";
 import { cached } from "./cache.mjs";
 import { withLock } from "./lock.mjs";
 import { outputOf, root } from "./programs.mjs";
+import { step } from "./progress.mjs";
 
 const TARGET = join(root, "target");
 const PROFILES = ["debug", "quick", "release", "wasm"].flatMap((name) => [
@@ -18,10 +19,8 @@ const PROFILES = ["debug", "quick", "release", "wasm"].flatMap((name) => [
 ]);
 const UNIT_HASH = /-([0-9a-f]{16})(\.|$)/;
 
-function savedFolder() {
-  const compiler = outputOf("rustc", ["--version", "--verbose"]) ?? "";
-  return cached(`crates-${createHash("sha256").update(compiler).digest("hex").slice(0, 12)}`);
-}
+/** The folder for the compiler in use. A run that has needed none has nothing to save. */
+let saved = "";
 
 /** @param {string} folder */
 function namesIn(folder) {
@@ -77,18 +76,18 @@ function copyEntries(from, to) {
 }
 
 export async function restoreCompiledCrates() {
-  const saved = savedFolder();
+  const compiler = outputOf("rustc", ["--version", "--verbose"]) ?? "";
+  saved = cached(`crates-${createHash("sha256").update(compiler).digest("hex").slice(0, 12)}`);
   const isFreshClone = () => !PROFILES.some((profile) => existsSync(join(TARGET, profile)));
   if (!existsSync(saved)) return;
   await withLock(`${saved}.lock`, async () => {
     if (!isFreshClone()) return;
-    console.error("Reusing compiled Rust dependencies from the cache…");
-    copyEntries(saved, TARGET);
+    await step("Copying compiled crates from the cache", async () => copyEntries(saved, TARGET));
   });
 }
 
 export async function saveCompiledCrates() {
-  const saved = savedFolder();
+  if (!saved) return;
   await withLock(`${saved}.lock`, async () => {
     if (entriesOf(TARGET).length <= entriesOf(saved).length) return;
     const next = `${saved}.next`;

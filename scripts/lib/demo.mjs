@@ -4,8 +4,9 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { createServer } from "node:net";
 import { createInterface } from "node:readline";
-import { build, COMMAND_LINE } from "./parts.mjs";
+import { COMMAND_LINE } from "./parts.mjs";
 import { attempt, ScriptError, STOP_SIGNALS } from "./programs.mjs";
+import { say } from "./progress.mjs";
 
 /** A browser keeps its pairings by origin, so the port stays the same when it can. */
 const USUAL_PORT = 8420;
@@ -53,7 +54,6 @@ function choosePort() {
  * @param {AbortSignal} stopped
  */
 async function offerDesktops(relay, stopped) {
-  await build(["peer"]);
   for (let shortLives = 0; !stopped.aborted; ) {
     const startedAt = Date.now();
     const seen = new Set();
@@ -73,7 +73,8 @@ async function offerDesktops(relay, stopped) {
   }
 }
 
-export async function runDemo() {
+/** @param {() => Promise<unknown>} buildDesktop runs while the page already works */
+export async function runDemo(buildDesktop) {
   const stopping = new AbortController();
   const stopped = stopping.signal;
   for (const signal of STOP_SIGNALS) process.on(signal, () => stopping.abort());
@@ -81,8 +82,10 @@ export async function runDemo() {
   /** @param {string} url */
   async function announce(url) {
     console.log(`\nSkyBridge is running. Ctrl-C stops it.\n\nPage:          ${url}`);
-    if (process.platform === "linux" && !(await attempt(() => offerDesktops(url, stopped)))) {
-      console.error("Carrying on without the demo desktop. The page still sends and receives.");
+    if (process.platform !== "linux") return;
+    const offer = () => buildDesktop().then(() => offerDesktops(url, stopped));
+    if (!(await attempt(offer))) {
+      say("Carrying on without the demo desktop. The page still sends and receives.");
     }
   }
 

@@ -3,6 +3,7 @@
 import { mkdirSync, readFileSync, rmSync, statSync, utimesSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { say } from "./progress.mjs";
 
 const POLL_MS = 200;
 const HEARTBEAT_MS = 5000;
@@ -44,7 +45,7 @@ export async function withLock(file, work) {
   for (let polls = 0; !tryToTake(file); polls++) {
     if (isAbandoned(file)) rmSync(file, { force: true });
     else await sleep(POLL_MS);
-    if (polls === 5) console.error(`Waiting for another run, which holds ${file}…`);
+    if (polls === 5) say(`Waiting for another run, which holds ${file}…`);
   }
   const heartbeat = setInterval(() => utimesSync(file, new Date(), new Date()), HEARTBEAT_MS);
   try {

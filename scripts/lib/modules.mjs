@@ -1,14 +1,13 @@
 // The WASM modules, and how they are built.
 
 import { join } from "node:path";
-import { findConda, installFromConda } from "./cache.mjs";
-import { saveCompiledCrates } from "./compiled-crates.mjs";
+import { useEnvironment } from "./cache.mjs";
 import { crateInputs } from "./crates.mjs";
-import { buildingNode } from "./node-tools.mjs";
-import { addToPath, attempt, root, run } from "./programs.mjs";
-import { prepareWasmTools, WASM_TARGET } from "./rust-tools.mjs";
+import { buildingNode, installPackages } from "./node-tools.mjs";
+import { root, run, together } from "./programs.mjs";
+import { step } from "./progress.mjs";
+import { bindingTool, cargoBuild, prepareWasmTools, WASM_TARGET } from "./rust-tools.mjs";
 import { make } from "./stamps.mjs";
-import { BINARYEN } from "./versions.mjs";
 
 /**
  * The modules that are shipped. Each is bound as `NAME.js`, `NAME.d.ts` and `NAME_bg.wasm` in its
@@ -37,24 +36,15 @@ export function modulePath(name) {
  * @param {{ quick: boolean, features?: string, simd?: boolean }} options
  */
 async function compile(crates, { quick, features = "", simd = true }) {
-  await prepareWasmTools();
   const profile = quick ? "quick" : "wasm";
   // Other flags would make Cargo rebuild everything, so they get a folder of their own.
   const target = join(root, simd ? "target" : "target/without-simd");
-  const env = simd ? process.env : { ...process.env, RUSTFLAGS: "-C target-feature=-simd128" };
+  const env = simd ? {} : { RUSTFLAGS: "-C target-feature=-simd128" };
   const source = [...crates.map((crate) => `--package=${crate}`), `--features=${features}`];
   const output = ["--profile", profile, "--target", WASM_TARGET, "--target-dir", target];
-  await run("cargo", ["build", ...source, ...output], { env });
+  const compiling = prepareWasmTools().then(() => cargoBuild([...source, ...output], env));
+  await together(bindingTool(), compiling);
   return join(target, WASM_TARGET, profile);
-}
-
-/**
- * @param {string} compiled
- * @param {string} folder
- * @param {string} name
- */
-function bind(compiled, folder, name) {
-  return run("wasm-bindgen", [compiled, "--target=web", "--out-dir", folder, "--out-name", name]);
 }
 
 /**
@@ -64,28 +54,31 @@ function bind(compiled, folder, name) {
 async function optimise(file) {
   const features = ["--enable-simd", "--enable-bulk-memory", "--enable-nontrapping-float-to-int"];
   const args = ["-O3", ...features, file, "-o", file];
-  const install = async () =>
-    addToPath(...(await installFromConda(`binaryen-${BINARYEN}`, [`binaryen=${BINARYEN}`])));
-  if (findConda() && (await attempt(install))) await run("wasm-opt", args);
-  else await run(await buildingNode(), ["node_modules/binaryen/bin/wasm-opt", ...args]);
+  if (await useEnvironment()) return run("wasm-opt", args);
+  await installPackages();
+  await run(await buildingNode(), ["node_modules/binaryen/bin/wasm-opt", ...args]);
 }
 
 /**
- * Builds a module unless its own crates are unchanged, and gives its stamp.
- * @param {ModuleName} name
+ * Builds those of these modules whose own crates have changed, and gives each one's stamp.
+ * @param {ModuleName[]} names
  * @param {boolean} quick
  */
-export function buildModule(name, quick) {
-  const { crate, folder, wasmOpt } = MODULES[name];
-  return make({ output: modulePath(name), inputs: crateInputs(crate), quick }, async () => {
-    console.error(`Building the WASM module ${name}…`);
-    // Compiled together, modules share their dependencies, and so also each other's features.
-    const compiled = await compile(quick ? MODULE_CRATES : [crate], { quick });
-    await bind(join(compiled, `${crate.replaceAll("-", "_")}.wasm`), folder, name);
-    if (quick) return;
-    if (wasmOpt) await optimise(modulePath(name));
-    await saveCompiledCrates();
-  });
+export async function buildModules(names, quick) {
+  const stamps = [];
+  for (const name of names) {
+    const { crate, folder, wasmOpt } = MODULES[name];
+    const build = async () => {
+      // Compiled together, modules share their dependencies, and so also each other's features.
+      const compiled = await compile(quick ? MODULE_CRATES : [crate], { quick });
+      const bind = await bindingTool();
+      await bind(join(compiled, `${crate.replaceAll("-", "_")}.wasm`), folder, name);
+      if (wasmOpt && !quick) await optimise(modulePath(name));
+    };
+    const recipe = { output: modulePath(name), inputs: crateInputs(crate), quick };
+    stamps.push(await make(recipe, () => step(`Building the module ${name}`, build)));
+  }
+  return stamps;
 }
 
 /**
@@ -96,6 +89,7 @@ export function buildModule(name, quick) {
 export async function buildLab(name, options) {
   const folder = `target/modules/${name}`;
   const compiled = await compile(["skybridge-lab"], options);
+  const bind = await bindingTool();
   await bind(join(compiled, "skybridge-lab.wasm"), folder, "module");
   if (!options.quick) await optimise(`${folder}/module_bg.wasm`);
 }

@@ -3,14 +3,15 @@
 import { copyFileSync, existsSync, mkdirSync, readdirSync, rmSync } from "node:fs";
 import { basename, join } from "node:path";
 import { ARM64_PEER } from "./arm64.mjs";
-import { saveCompiledCrates } from "./compiled-crates.mjs";
 import { crateInputs } from "./crates.mjs";
-import { buildLab, buildModule, MODULE_NAMES, modulePath } from "./modules.mjs";
+import { buildLab, buildModules, MODULE_NAMES, modulePath } from "./modules.mjs";
 import { buildingNode, installPackages } from "./node-tools.mjs";
 import { writeNotices } from "./notices.mjs";
-import { executableName, root, run } from "./programs.mjs";
-import { prepareRust } from "./rust-tools.mjs";
+import { executableName, root, run, together } from "./programs.mjs";
+import { step } from "./progress.mjs";
+import { cargoBuild } from "./rust-tools.mjs";
 import { make } from "./stamps.mjs";
+import { installSystemPackages } from "./system-packages.mjs";
 
 export const COMMAND_LINE = join(root, "node/bin/skybridge.js");
 export const RUST_INPUTS = ["crates", "Cargo.toml", "Cargo.lock", ".cargo"];
@@ -82,9 +83,8 @@ const PARTS = {
     parts: [],
     output: peerPath,
     async build(quick) {
-      await prepareRust();
-      await run("cargo", ["build", "--package", "skybridge-peer", ...(quick ? [] : ["--release"])]);
-      if (!quick) await saveCompiledCrates();
+      await installSystemPackages("compilers", "native");
+      await cargoBuild(["--package", "skybridge-peer", ...(quick ? [] : ["--release"])]);
     },
     hasQuickBuild: true,
   },
@@ -144,17 +144,8 @@ export async function packPeers(quick) {
  */
 async function vite(config, ...flags) {
   const args = ["build", "--config", config, "--logLevel", "warn", ...flags];
+  await installPackages();
   await run(await buildingNode(), ["node_modules/vite/bin/vite.js", ...args]);
-}
-
-/**
- * @param {ModuleName[]} names
- * @param {boolean} quick
- */
-async function buildModules(names, quick) {
-  const stamps = [];
-  for (const name of names) stamps.push(await buildModule(name, quick));
-  return stamps;
 }
 
 /**
@@ -168,18 +159,20 @@ async function buildPart(name, quick) {
   const held = await buildModules(modules, quick);
   for (const other of parts) held.push(await buildPart(other, quick));
   const recipe = { output: part.output(quick), inputs, held, quick: quick && hasQuickBuild };
-  return make(recipe, () => {
-    console.error(`Building ${title}…`);
-    return part.build(quick, modules);
-  });
+  return make(recipe, () => step(`Building ${title}`, () => part.build(quick, modules)));
 }
 
 /**
  * Builds those of the named parts, and of the parts that they hold, that are missing or stale.
  * @param {PartName[]} names
  * @param {boolean} [quick] trade the result's speed and size for a short build
+ * @returns {Promise<boolean>} whether any of it is a quick build
  */
 export async function build(names, quick = false) {
-  await installPackages();
-  for (const name of names) await buildPart(name, quick);
+  let stamps = "";
+  const building = async () => {
+    for (const name of names) stamps += await buildPart(name, quick);
+  };
+  await together(installPackages(), building());
+  return stamps.includes("quick");
 }

@@ -4,7 +4,9 @@ import { spawn, spawnSync } from "node:child_process";
 import { accessSync, constants as fileModes, statSync } from "node:fs";
 import { constants } from "node:os";
 import { basename, delimiter, join, resolve } from "node:path";
+import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
+import { recorder, say } from "./progress.mjs";
 
 export const root = resolve(fileURLToPath(import.meta.url), "../../..");
 
@@ -88,14 +90,24 @@ export function isAtLeast(text, least) {
 export const STOP_SIGNALS = /** @type {const} */ (["SIGINT", "SIGTERM", "SIGHUP"]);
 
 /**
+ * With `onLine`, the program's output goes there.
+ * @typedef {import("node:child_process").SpawnOptions & { onLine?: (line: string) => void }} Options
+ */
+
+/**
  * Runs a program to its end, passing signals on. The status is what a shell would give.
  * @param {string} command
  * @param {string[]} args
- * @param {import("node:child_process").SpawnOptions} [options]
+ * @param {Options} [options]
  * @returns {Promise<{ status: number, interruption?: NodeJS.Signals }>}
  */
-export function runToEnd(command, args, options) {
+export function runToEnd(command, args, { onLine, ...options } = {}) {
+  if (onLine) options.stdio = ["ignore", "pipe", "pipe"];
   const child = spawn(command, args, { stdio: "inherit", ...options });
+  const outputs = [child.stdout, child.stderr].flatMap((output) => output ?? []);
+  if (onLine) for (const output of outputs) createInterface(output).on("line", onLine);
+  // A process that the program leaves behind may hold its output open.
+  child.on("exit", () => setTimeout(() => outputs.map((it) => it.destroy()), 1000).unref());
   /** @type {NodeJS.Signals | undefined} */
   let interruption;
   const forward = (/** @type {NodeJS.Signals} */ signal) => {
@@ -105,7 +117,7 @@ export function runToEnd(command, args, options) {
   for (const signal of STOP_SIGNALS) process.on(signal, forward);
   return new Promise((done, fail) => {
     child.on("error", (error) => fail(new ScriptError(`Cannot run ${command}: ${error.message}`)));
-    child.on("exit", (code, signal) => {
+    child.on("close", (code, signal) => {
       const stoppedBy = STOP_SIGNALS.find((stop) => stop === signal);
       const status = signal ? statusAfter(signal) : (code ?? 1);
       done({ status, interruption: interruption ?? stoppedBy });
@@ -119,19 +131,40 @@ export function runToEnd(command, args, options) {
  * Runs a step that must succeed. Standard input and output are left for the user's own command.
  * @param {string} command
  * @param {string[]} args
- * @param {import("node:child_process").SpawnOptions} [options]
+ * @param {Options} [options]
  */
 export async function run(command, args, options) {
+  const line = [basename(command), ...args].join(" ");
+  const log = recorder(line);
   const { status, interruption } = await runToEnd(command, args, {
     cwd: root,
     stdio: ["ignore", 2, 2],
+    ...(log && { onLine: log.add }),
     ...options,
   });
   if (interruption) throw new Interrupted(interruption);
-  if (status !== 0) {
-    const line = [basename(command), ...args].join(" ");
-    throw new ScriptError(`\`${line}\` ended with status ${status}.`);
-  }
+  if (status === 0) return;
+  throw new ScriptError(`\`${line}\` ended with status ${status}.${log?.quote() ?? ""}`);
+}
+
+/**
+ * Makes work happen on the first call only. Later calls wait for that one.
+ * @template T
+ * @param {() => Promise<T>} work
+ */
+export function once(work) {
+  /** @type {Promise<T> | undefined} */
+  let result;
+  return () => (result ??= work());
+}
+
+/**
+ * Waits for all, even if one fails, so that a failure's message comes last.
+ * @param {Promise<unknown>[]} works
+ */
+export async function together(...works) {
+  await Promise.allSettled(works);
+  await Promise.all(works);
 }
 
 /**
@@ -144,7 +177,7 @@ export async function attempt(work) {
     return true;
   } catch (error) {
     if (!(error instanceof ScriptError)) throw error;
-    console.error(error.message);
+    say(error.message);
     return false;
   }
 }

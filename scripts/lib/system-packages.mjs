@@ -3,16 +3,15 @@
 import { cached } from "./cache.mjs";
 import { withLock } from "./lock.mjs";
 import { attempt, findChromium, outputOf, run, which } from "./programs.mjs";
+import { say, step } from "./progress.mjs";
 
 /**
  * Debian's packages by purpose, each with the program that shows it is there, if it has one.
  * @satisfies {Record<string, Record<string, string | null>>}
  */
 const PACKAGES = {
-  build: {
-    "build-essential": "cc",
-    clang: "clang",
-    llvm: "llvm-ar",
+  compilers: { "build-essential": "cc", clang: "clang", llvm: "llvm-ar" },
+  native: {
     cmake: "cmake",
     "libclang-dev": null,
     "libvpx-dev": null,
@@ -79,7 +78,6 @@ function isPresent(name, program) {
 
 /** @param {string[]} names */
 async function installWithApt(names) {
-  console.error(`Installing system packages: ${names.join(", ")}…`);
   const options = { env: { ...process.env, DEBIAN_FRONTEND: "noninteractive" } };
   const apt = ["--quiet", "--yes", "--option", "DPkg::Lock::Timeout=600"];
   await withLock(cached("system-packages.lock"), async () => {
@@ -106,9 +104,10 @@ export async function installSystemPackages(...purposes) {
   if (missing.length === 0) return;
 
   const hasApt = Boolean(which("apt-get"));
-  if (hasApt && process.getuid?.() === 0 && (await attempt(() => installWithApt(missing)))) return;
+  const install = () => step("Installing system packages", () => installWithApt(missing));
+  if (hasApt && process.getuid?.() === 0 && (await attempt(install))) return;
   const advice = hasApt
-    ? `To install them:\n\n  sudo apt-get update && sudo apt-get install -y ${missing.join(" ")}`
-    : `Debian calls them:\n\n  ${missing.join(" ")}`;
-  console.error(`Some system packages are missing. ${advice}\n\nCarrying on with what can run.`);
+    ? `To install them:\n  sudo apt-get update && sudo apt-get install -y ${missing.join(" ")}`
+    : `Debian calls them:\n  ${missing.join(" ")}`;
+  say(`Some system packages are missing. ${advice}\nCarrying on with what can run.`);
 }

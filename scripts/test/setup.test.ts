@@ -1,11 +1,21 @@
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import {
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { beforeEach, expect, test, vi } from "vitest";
 import { cached, installOnce } from "../lib/cache.mjs";
 import { publishedEntries } from "../lib/compiled-crates.mjs";
+import { crateInputs } from "../lib/crates.mjs";
+import { MODULES } from "../lib/modules.mjs";
 import { isAtLeast } from "../lib/programs.mjs";
 
 let folder: string;
@@ -92,4 +102,30 @@ test("the isolated command gets our signals, and we get its status", async () =>
   await once(child.stdout, "data");
   child.kill();
   expect(await once(child, "exit")).toEqual([42, null]);
+});
+
+test("a failed step names its log and quotes the end of it, and shows no other output", () => {
+  const log = join(folder, "log");
+  const tool = "for (let line = 1; line <= 500; line++) console.log(line); process.exitCode = 7";
+  const script = `
+    import { main, run } from ${library("programs.mjs")};
+    import { logTo, step } from ${library("progress.mjs")};
+    logTo(${JSON.stringify(log)});
+    await main(async () => {
+      await step("First", () => run(process.execPath, ["--version"]));
+      await step("Second", () => run(process.execPath, ["--eval", ${JSON.stringify(tool)}]));
+    });`;
+  const args = ["--input-type=module", "--eval", script];
+  const { status, stdout, stderr } = spawnSync(process.execPath, args, { encoding: "utf8" });
+  expect([status, stdout]).toEqual([1, ""]);
+  expect(stderr).toMatch(/^First: \d+ s\n.* status 7\.\n( {2}\d+\n){11} {2}500\n.*\/log\n$/);
+  expect(readFileSync(log, "utf8")).toMatch(/^v\d+.*^1$.*^500$/ms);
+});
+
+test("no module that the page loads is made from the command line", () => {
+  const inPage = Object.values(MODULES).filter(({ folder }) => folder.startsWith("web/"));
+  const inputs = inPage.flatMap(({ crate }) => crateInputs(crate));
+  // Only other crates name this one, so the search does go beyond the first level.
+  expect(inputs).toContain("crates/core/session");
+  expect(inputs).not.toContain("crates/core/command");
 });
