@@ -12,7 +12,9 @@ use skybridge_device::system::LocalBoxFuture;
 use tokio::sync::mpsc::UnboundedReceiver;
 use wasm_bindgen::prelude::*;
 
+use crate::machine::NodeMachine;
 use crate::object::{Closing, Object, channel};
+use crate::sockets::NodeSockets;
 use crate::system::system;
 use crate::task::{Spawner, Task};
 
@@ -26,6 +28,11 @@ pub fn command(platform: JsValue, words: Vec<String>) -> Task {
         let platform = Platform {
             program: "skybridge",
             system: system(&platform, &spawner)?,
+            sockets: Rc::new(NodeSockets {
+                sockets: platform.get("sockets")?,
+                network: platform.get("network")?,
+            }),
+            machine: Rc::new(NodeMachine(platform.get("machine")?)),
             terminal: Rc::new(NodeTerminal { object, deliver, input, signals: OnceCell::new() }),
         };
         Ok(skybridge_command::run(words.into_iter().map(OsString::from).collect(), platform).await)

@@ -6,10 +6,12 @@
 mod command;
 mod disk;
 mod files;
+mod machine;
 mod network;
 mod object;
 mod sdk;
 mod servers;
+mod sockets;
 mod system;
 mod task;
 

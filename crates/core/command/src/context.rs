@@ -2,13 +2,13 @@ use std::cell::Cell;
 use std::rc::Rc;
 
 use skybridge_base::{Failure, Result};
-use skybridge_device::system::System;
+use skybridge_device::system::{Sockets, System};
 use skybridge_device::{self as device, Event};
 
-use crate::Platform;
 use crate::arguments::{GlobalOptions, Scan};
 use crate::interrupt::{Interrupts, cancelled};
 use crate::ui::{Input, Reporter, connection};
+use crate::{Machine, Platform};
 
 /// What every command is given.
 #[derive(Clone)]
@@ -16,6 +16,8 @@ pub struct Context {
     /// The name that the user runs.
     pub program: &'static str,
     pub system: System,
+    pub sockets: Rc<dyn Sockets>,
+    pub machine: Rc<dyn Machine>,
     pub options: GlobalOptions,
     pub reporter: Reporter,
     pub input: Rc<Input>,
@@ -35,6 +37,8 @@ impl Context {
         Self {
             program: platform.program,
             system: platform.system.clone(),
+            sockets: platform.sockets.clone(),
+            machine: platform.machine.clone(),
             options,
             reporter: reporter.clone(),
             input: Input::new(reporter.screen.clone(), platform.system.runtime.clone()).into(),
@@ -87,7 +91,6 @@ impl Context {
     }
 
     /// For a command that ends with no error to report, and yet not with status 0.
-    #[allow(dead_code)]
     pub fn set_status(&self, status: u8) {
         self.status.set(status);
     }

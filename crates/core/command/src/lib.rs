@@ -5,6 +5,7 @@ mod arguments;
 mod commands;
 mod context;
 mod interrupt;
+mod machine;
 mod terminal;
 mod transfer;
 mod ui;
@@ -13,11 +14,12 @@ use std::ffi::OsString;
 use std::rc::Rc;
 
 use skybridge_base::{Failure, FailureCode};
-use skybridge_device::system::System;
+use skybridge_device::system::{Sockets, System};
 
 use crate::arguments::Request;
 use crate::context::Context;
 use crate::interrupt::Interrupts;
+pub use crate::machine::Machine;
 pub use crate::terminal::{Stream, Terminal};
 use crate::ui::{Reporter, Screen};
 
@@ -31,6 +33,8 @@ pub struct Platform {
     pub program: &'static str,
     pub system: System,
     pub terminal: Rc<dyn Terminal>,
+    pub sockets: Rc<dyn Sockets>,
+    pub machine: Rc<dyn Machine>,
 }
 
 /// Runs the command that `arguments` name, which do not include the program's own name. Returns

@@ -4,7 +4,7 @@
 
 pub mod certificate;
 mod cipher;
-pub mod circuits;
+mod circuits;
 mod clock;
 mod interfaces;
 mod link;
@@ -14,6 +14,7 @@ mod relay;
 pub mod relay_server;
 pub mod route;
 pub mod server;
+mod sockets;
 mod tcp;
 mod webrtc;
 
@@ -25,6 +26,7 @@ pub use self::clock::Clock;
 pub use self::interfaces::is_nearby;
 pub use self::network::Network;
 pub use self::route::Route;
+pub use self::sockets::Sockets;
 
 pub fn seed() -> Result<Secret<32>> {
     let mut filled = Ok(());

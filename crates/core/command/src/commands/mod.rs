@@ -1,11 +1,17 @@
 //! One module for each command. Its `Args` hold its help: see [`crate::arguments`].
 
+mod audit;
 mod completion;
+mod config;
 pub mod devices;
+mod doctor;
+mod hop;
 mod listen;
 mod pair;
 mod receive;
 mod send;
+mod serving;
+mod suites;
 
 use skybridge_base::Result;
 
@@ -20,6 +26,11 @@ pub enum Command {
     Pair(pair::Args),
     Devices(devices::Args),
     Listen(listen::Args),
+    Config(config::Args),
+    Doctor(doctor::Args),
+    Audit(audit::Args),
+    Suites(suites::Args),
+    Hop(hop::Args),
     Completion(completion::Args),
 }
 
@@ -31,6 +42,11 @@ impl Command {
             Command::Pair(args) => pair::run(args, context).await,
             Command::Devices(args) => devices::run(args, context).await,
             Command::Listen(args) => listen::run(args, context).await,
+            Command::Config(args) => config::run(args, context).await,
+            Command::Doctor(_) => doctor::run(context).await,
+            Command::Audit(args) => audit::run(args, context).await,
+            Command::Suites(_) => suites::run(context),
+            Command::Hop(args) => hop::run(args, context).await,
             Command::Completion(args) => completion::run(args, context).await,
         }
     }

@@ -3,6 +3,7 @@
 mod advice;
 pub mod code_prompt;
 pub mod connection;
+pub mod dates;
 mod input;
 mod line_editor;
 pub mod progress;

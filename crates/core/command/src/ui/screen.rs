@@ -13,8 +13,8 @@ const USUAL_COLUMNS: usize = 80;
 #[derive(Clone, Copy)]
 pub enum Color {
     Bold = 1,
+    Dim = 2,
     Red = 31,
-    #[allow(dead_code)]
     Green = 32,
     Yellow = 33,
 }

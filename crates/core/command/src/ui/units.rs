@@ -19,11 +19,15 @@ pub fn duration(seconds: u64) -> String {
 
 pub fn count(number: impl Into<u64>, noun: &str) -> String {
     let number = number.into();
+    format!("{} {noun}{}", grouped(number), if number == 1 { "" } else { "s" })
+}
+
+pub fn grouped(number: u64) -> String {
     let mut digits = number.to_string();
     for at in (1..digits.len()).rev().skip(2).step_by(3) {
         digits.insert(at, ',');
     }
-    format!("{digits} {noun}{}", if number == 1 { "" } else { "s" })
+    digits
 }
 
 #[cfg(test)]

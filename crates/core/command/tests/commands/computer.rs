@@ -8,11 +8,13 @@ use skybridge_command::Platform;
 use skybridge_world::{Machine, World};
 
 use crate::process::Process;
+use crate::surroundings::Surroundings;
 use crate::terminal::FakeTerminal;
 
 pub struct Computer {
     pub name: &'static str,
     pub program: &'static str,
+    pub around: Rc<Surroundings>,
     machine: Machine,
     files_offered: Cell<u32>,
 }
@@ -29,7 +31,7 @@ impl Computer {
     pub fn new(world: &World, name: &'static str) -> Self {
         let machine = world.machine(name);
         machine.set_variable("SKYBRIDGE_HOME", "/work/home");
-        Self { name, program: "skybridge", machine, files_offered: 0.into() }
+        Self { name, program: "skybridge", around: Rc::default(), machine, files_offered: 0.into() }
     }
 
     /// As a script does, with `--json`.
@@ -47,8 +49,13 @@ impl Computer {
 
     fn start(&self, line: &str, columns: Option<usize>) -> Process {
         let terminal = Rc::new(FakeTerminal { columns, ..FakeTerminal::default() });
-        let platform =
-            Platform { program: self.program, system: self.system(), terminal: terminal.clone() };
+        let platform = Platform {
+            program: self.program,
+            system: self.system(),
+            terminal: terminal.clone(),
+            sockets: self.around.clone(),
+            machine: self.around.clone(),
+        };
         Process::start(line, platform, terminal)
     }
 

@@ -2,12 +2,17 @@
 
 #![allow(clippy::panic, clippy::unwrap_used)]
 
+mod audit;
 mod computer;
+mod config;
+mod doctor;
 mod help;
+mod hop;
 mod pairing;
 mod policies;
 mod process;
 mod questions;
+mod surroundings;
 mod terminal;
 mod transfers;
 

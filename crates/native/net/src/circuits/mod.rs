@@ -1,21 +1,19 @@
 //! The sockets of circuits, for their user and for a hop.
 
-mod passage;
-mod socket;
+pub mod socket;
 mod tunnel;
 
 use std::io::{self, Read};
 
-pub use passage::serve as serve_passage;
-use skybridge_device::system::reason;
+use skybridge_device::system::{SocketEvent as Event, reason};
 use skybridge_onion::Source;
 pub(crate) use tunnel::run as run_tunnel;
 
-use self::socket::{Event, Socket};
+use self::socket::Socket;
 use super::RouteOptions;
 
 /// Gets a list of hops. The error is the reason that the user may be shown.
-pub async fn fetch(source: Source, route: RouteOptions) -> Result<Vec<u8>, String> {
+async fn fetch(source: Source, route: RouteOptions) -> Result<Vec<u8>, String> {
     match source {
         Source::File { path } => {
             let reading = tokio::task::spawn_blocking(move || read(&path));

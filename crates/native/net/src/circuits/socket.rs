@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use futures_util::future::LocalBoxFuture;
 use futures_util::{FutureExt, SinkExt, StreamExt};
+use skybridge_device::system::{self, SocketEvent as Event};
 use skybridge_onion::Message;
 use tokio_tungstenite::WebSocketStream;
 use tokio_tungstenite::tungstenite::protocol::WebSocketConfig;
@@ -20,14 +21,6 @@ use crate::{Route, RouteOptions};
 const FLUSH_TIMEOUT: Duration = Duration::from_secs(5);
 
 type WebSocket = WebSocketStream<Box<dyn Stream>>;
-
-pub enum Event {
-    Opened,
-    Message(Message),
-    /// The oldest message that was sent has left.
-    Written,
-    Closed(String),
-}
 
 /// The default is no socket, which has no events.
 #[derive(Default)]
@@ -71,11 +64,7 @@ impl Socket {
 
     /// Cancel-safe.
     pub async fn next(&mut self) -> Event {
-        let event = poll_fn(|context| self.poll_next(context)).await;
-        if matches!(event, Event::Closed(_)) {
-            *self = Self::default();
-        }
-        event
+        poll_fn(|context| system::WebSocket::poll_event(self, context)).await
     }
 
     /// Sends what is queued. It reads to the end, or the system would discard that with a reset.
@@ -123,6 +112,24 @@ impl Socket {
                 return Poll::Ready(event);
             }
         }
+    }
+}
+
+impl system::WebSocket for Socket {
+    fn send(&mut self, message: Message) {
+        Socket::send(self, message);
+    }
+
+    fn poll_event(&mut self, context: &mut Context) -> Poll<Event> {
+        let event = ready!(self.poll_next(context));
+        if matches!(event, Event::Closed(_)) {
+            *self = Self::default();
+        }
+        event.into()
+    }
+
+    fn close(self: Box<Self>) -> LocalBoxFuture<'static, ()> {
+        Box::pin(Socket::close(*self))
     }
 }
 

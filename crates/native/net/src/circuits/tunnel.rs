@@ -6,11 +6,12 @@ use futures_util::FutureExt;
 use futures_util::future::Fuse;
 use skybridge_base::Result;
 use skybridge_device::Home;
+use skybridge_device::system::SocketEvent as Event;
 use skybridge_endpoint::{CircuitInfo, Input};
 use skybridge_onion::{Client, Message, TunnelOutput};
 
 use super::fetch;
-use super::socket::{Event, Socket};
+use super::socket::Socket;
 use crate::link::{Listener, Order, Orders};
 use crate::{Clock, RouteOptions, seed};
 

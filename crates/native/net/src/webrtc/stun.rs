@@ -1,26 +1,19 @@
 //! Asks STUN servers how each of our sockets looks from outside its NAT. str0m leaves this to us.
 
-mod syntax;
-
 use std::future::pending;
 use std::net::SocketAddr;
 use std::time::{Duration, Instant};
 
-use bytecodec::EncodeExt;
+use skybridge_device::stun::{self, TransactionId};
 use skybridge_endpoint::IceServer;
 use str0m::Candidate;
 use str0m::net::{Protocol, Transmit};
-use stun_codec::rfc5389::Attribute;
-use stun_codec::rfc5389::methods::BINDING;
-use stun_codec::{Message, MessageClass, MessageEncoder, TransactionId};
 use tokio::net::lookup_host;
 use tokio::task::JoinSet;
 use tokio::time::sleep_until;
 
-use self::syntax::{mapped_address, udp_server};
 use super::sockets::Datagram;
 
-const MAX_SERVERS: usize = 4;
 const FIRST_RESEND: Duration = Duration::from_millis(250);
 /// The last goes out after nearly 8 s, which leaves ICE time within the endpoint's 15 s.
 const MAX_SENDS: u32 = 6;
@@ -42,7 +35,7 @@ struct Query {
 impl Gatherer {
     pub fn start(servers: &[IceServer], bases: Vec<SocketAddr>) -> Self {
         let mut lookups = JoinSet::new();
-        for name in server_names(servers) {
+        for name in stun::udp_servers(servers) {
             lookups
                 .spawn(async { lookup_host(name).await.map(Vec::from_iter).unwrap_or_default() });
         }
@@ -70,7 +63,7 @@ impl Gatherer {
     pub fn receive(&mut self, datagram: &Datagram) -> Option<Candidate> {
         let (route, contents) = ((datagram.to, datagram.from), datagram.contents);
         let index = self.queries.iter().position(|query| (query.base, query.server) == route)?;
-        let mapped = mapped_address(contents, self.queries[index].id)?;
+        let mapped = stun::mapped_address(contents, self.queries[index].id)?;
         let Query { base, .. } = self.queries.swap_remove(index);
         Candidate::server_reflexive(mapped, base, Protocol::Udp).ok()
     }
@@ -83,7 +76,6 @@ impl Gatherer {
             let is_asked = |query: &Query| (query.base, query.server) == (base, server);
             let mut id = [0; 12];
             if !self.queries.iter().any(is_asked) && aws_lc_rs::rand::fill(&mut id).is_ok() {
-                let id = TransactionId::new(id);
                 self.queries.push(Query { base, server, id, sends: 0, due: Instant::now() });
             }
         }
@@ -94,27 +86,18 @@ impl Query {
     fn request(&mut self) -> Transmit {
         self.due = Instant::now() + FIRST_RESEND * 2u32.pow(self.sends);
         self.sends += 1;
-        let message = Message::<Attribute>::new(MessageClass::Request, BINDING, self.id);
-        let bytes = MessageEncoder::new().encode_into_bytes(message).unwrap_or_default();
         let (source, destination) = (self.base, self.server);
-        Transmit { proto: Protocol::Udp, source, destination, contents: bytes.into() }
-    }
-}
-
-fn server_names(servers: &[IceServer]) -> Vec<(String, u16)> {
-    let mut names = Vec::new();
-    for name in servers.iter().flat_map(|server| &server.urls).filter_map(|url| udp_server(url)) {
-        if names.len() < MAX_SERVERS && !names.contains(&name) {
-            names.push(name);
+        Transmit {
+            proto: Protocol::Udp,
+            source,
+            destination,
+            contents: stun::request(self.id).into(),
         }
     }
-    names
 }
 
 #[cfg(test)]
 mod tests {
-    use stun_codec::rfc5389::attributes::XorMappedAddress;
-
     use super::*;
 
     fn listing(urls: &[&str]) -> [IceServer; 1] {
@@ -122,29 +105,10 @@ mod tests {
         [IceServer { urls, username: None, credential: None }]
     }
 
-    fn answer(id: TransactionId, mapped: SocketAddr) -> Vec<u8> {
-        let mut message = Message::<Attribute>::new(MessageClass::SuccessResponse, BINDING, id);
-        message.add_attribute(XorMappedAddress::new(mapped));
-        MessageEncoder::new().encode_into_bytes(message).unwrap()
-    }
-
-    #[test]
-    fn only_a_few_udp_servers_are_named() {
-        let names = server_names(&listing(&[
-            "turns:a.test:443",
-            "turn:a.test?transport=tcp",
-            "turn:a.test:80?transport=tcp",
-            "stun:",
-            "stun:a.test",
-            "turn:a.test:3478?transport=udp",
-            "stun:[2001:db8::1]",
-            "stun:[2001:db8::1]:9",
-            "turn:192.0.2.1:9",
-            "stun:fifth.test",
-        ]));
-        let wanted =
-            [("a.test", 3478), ("2001:db8::1", 3478), ("2001:db8::1", 9), ("192.0.2.1", 9)];
-        assert_eq!(names, wanted.map(|(host, port)| (host.to_string(), port)));
+    /// Says 192.0.2.7:6000.
+    fn answer(id: TransactionId) -> Vec<u8> {
+        let mapped = [0, 0x20, 0, 8, 0, 1, 0x36, 0x62, 0xe1, 0x12, 0xa6, 0x45];
+        [&[1, 1, 0, 12], &stun::request(id)[4..], &mapped].concat()
     }
 
     #[tokio::test]
@@ -155,26 +119,14 @@ mod tests {
         let (first, second) = (gatherer.next_request().await, gatherer.next_request().await);
         assert_eq!((first.source, &*first.contents), (v4, &*second.contents));
 
-        let good = answer(gatherer.queries[0].id, mapped);
+        let good = answer(gatherer.queries[0].id);
         let mut hear =
             |from, contents: &[u8]| gatherer.receive(&Datagram { from, to: v4, contents });
         let server = first.destination;
         assert!(hear(mapped, &good).is_none(), "from a stranger");
-        assert!(hear(server, &answer(TransactionId::new([0; 12]), mapped)).is_none());
+        assert!(hear(server, &answer([0; 12])).is_none());
         assert!((0..good.len()).all(|length| hear(server, &good[..length]).is_none()));
         assert_eq!(hear(server, &good).map(|candidate| candidate.addr()), Some(mapped));
         assert!(gatherer.queries.is_empty());
-    }
-
-    #[test]
-    fn no_altered_answer_panics() {
-        let id = TransactionId::new([7; 12]);
-        let good = answer(id, "[2001:db8::1]:6000".parse().unwrap());
-        for (index, byte) in (0..good.len()).flat_map(|at| (0..=255).map(move |byte| (at, byte))) {
-            let mut altered = good.clone();
-            altered[index] = byte;
-            let is_ours = altered[8..20] == good[8..20];
-            assert!(mapped_address(&altered, id).is_none() || is_ours);
-        }
     }
 }
