@@ -89,6 +89,8 @@ export class FolderStore implements FileStore {
       const found = await this.#find(step.to);
       if (found && !(step.replaces && stillHolds(step.replaces, found.stamp))) return false;
       await this.#move(step.from, step.to);
+    } else if (step.type === "remove") {
+      if (await this.#find(step.path)) await this.#remove(step.path);
     } else if (step.type === "close") {
       await this.#letGo(true);
     }

@@ -1,6 +1,7 @@
 import type * as core from "../../core.ts";
 import { concat } from "../../transfer/bytes.ts";
 import type { FileStore } from "../../transfer/files.ts";
+import { stillHolds } from "../../transfer/stamps.ts";
 import { localNameRules, type StoreContext } from "./common.ts";
 import { Pack, type PackEntry } from "./pack.ts";
 import {
@@ -78,38 +79,47 @@ export class StorageStore implements FileStore {
   }
 
   async apply(steps: core.StoreStep[]): Promise<core.UndoneStep[]> {
-    const pack = this.#pack;
     const undone: core.UndoneStep[] = [];
     for (const [position, step] of steps.entries()) {
-      // Nothing is flushed: a resume checks what it finds against the sender's hashes.
-      switch (step.type) {
-        case "claim":
-          if (step.fresh) this.#clear();
-          this.#staging = step.path;
-          pack.change({ op: "folder", path: step.path });
-          break;
-        case "makeFolder":
-          this.#offered.add(step.path);
-          pack.change({ op: "folder", path: step.path });
-          break;
-        case "rename":
-          this.#offered.add(step.to);
-          if (!step.replaces && pack.entries.has(step.to))
-            undone.push({ position, cause: "taken" });
-          else pack.change({ op: "rename", path: step.from, to: step.to });
-          break;
-        case "setAttributes":
-          pack.change({ op: "stamp", path: step.path, modified: step.modified, mode: step.mode });
-          break;
-        case "remove":
-          pack.change({ op: "remove", path: step.path });
-          break;
-        case "close":
-          await this.#handOver();
-      }
+      if (step.type === "close") await this.#handOver();
+      else if (!this.#carryOut(step)) undone.push({ position, cause: "taken" });
     }
-    pack.log();
+    this.#pack.log();
     return undone;
+  }
+
+  /** False if the name is taken. Nothing is flushed: a resume checks what it finds by its hash. */
+  #carryOut(step: core.StoreStep): boolean {
+    const pack = this.#pack;
+    switch (step.type) {
+      case "claim":
+        if (step.fresh) this.#clear();
+        this.#staging = step.path;
+        pack.change({ op: "folder", path: step.path });
+        break;
+      case "makeFolder":
+        this.#offered.add(step.path);
+        if (pack.entries.has(step.path)) return false;
+        pack.change({ op: "folder", path: step.path });
+        break;
+      case "rename":
+        this.#offered.add(step.to);
+        if (pack.entries.has(step.to) && !this.#isVersion(step.to, step.replaces)) return false;
+        pack.change({ op: "rename", path: step.from, to: step.to });
+        break;
+      case "setAttributes":
+        if (step.onlyIf && !this.#isVersion(step.path, step.onlyIf)) break;
+        pack.change({ op: "stamp", path: step.path, modified: step.modified, mode: step.mode });
+        break;
+      case "remove":
+        pack.change({ op: "remove", path: step.path });
+    }
+    return true;
+  }
+
+  #isVersion(path: string, version: core.FileStamp | undefined): boolean {
+    const entry = this.#pack.entries.get(path);
+    return entry !== undefined && version !== undefined && stillHolds(version, entry);
   }
 
   abandon(): void {
