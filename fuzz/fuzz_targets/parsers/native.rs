@@ -2,7 +2,7 @@
 
 #[path = "../../../crates/native/peer/src/home/lock/claim_name.rs"]
 mod claim_name;
-#[path = "../../../crates/native/peer/src/commands/host/console/command.rs"]
+#[path = "../../../crates/core/command/src/commands/host/sharing/console.rs"]
 mod command;
 #[path = "../../../crates/native/peer/src/driver/tcp/framing.rs"]
 mod framing;
@@ -19,9 +19,6 @@ use skybridge_transfer::parse_rate;
 use stun_codec::TransactionId;
 
 use crate::signalling::SDP;
-
-/// The console looks for it here.
-type Number = u32;
 
 /// With an IPv4 address, with an IPv6 one, and with every other attribute of RFC 5389 as well.
 pub fn stun_answer(variant: usize, tap: &Tap) -> bool {

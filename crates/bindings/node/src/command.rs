@@ -7,7 +7,7 @@ use std::rc::Rc;
 
 use serde_bytes::ByteBuf;
 use skybridge_bindings::convert::{from_js, to_js};
-use skybridge_command::{Platform, Stream, Terminal};
+use skybridge_command::{Hosting, NativeProgram, Platform, Stream, Terminal};
 use skybridge_device::system::LocalBoxFuture;
 use tokio::sync::mpsc::UnboundedReceiver;
 use wasm_bindgen::prelude::*;
@@ -27,6 +27,7 @@ pub fn command(platform: JsValue, words: Vec<String>) -> Task {
         let (object, input) = (platform.get("terminal")?, input.into());
         let platform = Platform {
             program: "skybridge",
+            hosting: Hosting::NativeProgram(Rc::new(platform.clone())),
             system: system(&platform, &spawner)?,
             sockets: Rc::new(NodeSockets {
                 sockets: platform.get("sockets")?,
@@ -46,6 +47,20 @@ pub fn fatal(words: Vec<String>, failure: JsValue) -> Result<JsValue, JsValue> {
     let failure = from_js(failure)?;
     let (stream, text) = skybridge_command::fatal(&words, &failure);
     to_js(&(stream as u8, text, failure.code.exit_status()))
+}
+
+impl NativeProgram for Object {
+    fn run(&self, arguments: Vec<OsString>) -> LocalBoxFuture<'_, io::Result<u8>> {
+        let words: Vec<_> =
+            arguments.iter().map(|word| word.to_string_lossy().into_owned()).collect();
+        Box::pin(async move {
+            let Object(ending) = self.call_async("runPeer", (words,)).await?;
+            let signal = || {
+                io::Error::new(io::ErrorKind::Interrupted, ending.as_string().unwrap_or_default())
+            };
+            ending.as_f64().map(|status| status as u8).ok_or_else(signal)
+        })
+    }
 }
 
 struct NodeTerminal {

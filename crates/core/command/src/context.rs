@@ -1,4 +1,5 @@
 use std::cell::Cell;
+use std::ffi::OsString;
 use std::rc::Rc;
 
 use skybridge_base::{Failure, Result};
@@ -6,6 +7,7 @@ use skybridge_device::system::{Sockets, System};
 use skybridge_device::{self as device, Event};
 
 use crate::arguments::{GlobalOptions, Scan};
+use crate::hosting::Hosting;
 use crate::interrupt::{Interrupts, cancelled};
 use crate::ui::{Input, Reporter, connection};
 use crate::{Machine, Platform};
@@ -18,6 +20,9 @@ pub struct Context {
     pub system: System,
     pub sockets: Rc<dyn Sockets>,
     pub machine: Rc<dyn Machine>,
+    pub hosting: Hosting,
+    /// As they were given.
+    pub arguments: Rc<[OsString]>,
     pub options: GlobalOptions,
     pub reporter: Reporter,
     pub input: Rc<Input>,
@@ -29,6 +34,7 @@ pub struct Context {
 impl Context {
     pub fn new(
         platform: &Platform,
+        arguments: &[OsString],
         options: GlobalOptions,
         scan: Scan,
         reporter: &Reporter,
@@ -39,6 +45,8 @@ impl Context {
             system: platform.system.clone(),
             sockets: platform.sockets.clone(),
             machine: platform.machine.clone(),
+            hosting: platform.hosting.clone(),
+            arguments: arguments.into(),
             options,
             reporter: reporter.clone(),
             input: Input::new(reporter.screen.clone(), platform.system.runtime.clone()).into(),

@@ -4,6 +4,7 @@
 mod arguments;
 mod commands;
 mod context;
+pub mod hosting;
 mod interrupt;
 mod machine;
 mod terminal;
@@ -18,6 +19,7 @@ use skybridge_device::system::{Sockets, System};
 
 use crate::arguments::Request;
 use crate::context::Context;
+pub use crate::hosting::{Hosting, NativeProgram};
 use crate::interrupt::Interrupts;
 pub use crate::machine::Machine;
 pub use crate::terminal::{Stream, Terminal};
@@ -35,6 +37,7 @@ pub struct Platform {
     pub terminal: Rc<dyn Terminal>,
     pub sockets: Rc<dyn Sockets>,
     pub machine: Rc<dyn Machine>,
+    pub hosting: Hosting,
 }
 
 /// Runs the command that `arguments` name, which do not include the program's own name. Returns
@@ -71,9 +74,10 @@ async fn carry_out(arguments: &[OsString], platform: &Platform, interrupts: &Rc<
         reporter.reserve_stdout();
     }
     let outcome = match request {
-        Request::Run(arguments) => {
-            let context = Context::new(platform, arguments.options, scan, &reporter, interrupts);
-            arguments.command.run(&context).await.map(|()| context.status())
+        Request::Run(parsed) => {
+            let context =
+                Context::new(platform, arguments, parsed.options, scan, &reporter, interrupts);
+            parsed.command.run(&context).await.map(|()| context.status())
         }
         Request::Show(text) => {
             platform.terminal.write(Stream::Output, &text);

@@ -5,6 +5,7 @@ use std::sync::atomic::AtomicU32;
 use std::task::{Context, Poll};
 
 use skybridge_base::Result;
+use skybridge_command::hosting::Desktop;
 use skybridge_desktop::{ExchangeInput, ExchangeOutput, HostInput, HostOutput, InputAction};
 use skybridge_endpoint::Input;
 use tokio::sync::mpsc;
@@ -14,8 +15,7 @@ use crate::sound::Recorder;
 use crate::threads::{CaptureChange, CaptureThread, ClipboardThread, InputThread};
 use crate::vp8::VideoThread;
 
-#[allow(missing_debug_implementations, reason = "it may hold a display's cookie")]
-pub struct Desktop {
+pub struct DesktopThreads {
     /// From the threads below. Dropped before them, so that none waits on it.
     reports: mpsc::Receiver<HostInput>,
     report_sender: mpsc::Sender<HostInput>,
@@ -34,8 +34,8 @@ pub struct Desktop {
     recorder: Option<Recorder>,
 }
 
-impl Desktop {
-    pub(crate) fn new(backend: Arc<dyn Backend>) -> Self {
+impl DesktopThreads {
+    pub fn new(backend: Arc<dyn Backend>) -> Self {
         let (report_sender, reports) = mpsc::channel(4);
         Self {
             reports,
@@ -67,8 +67,8 @@ impl Desktop {
     }
 }
 
-impl Desktop {
-    pub fn admit(&mut self, control: bool) -> Result<()> {
+impl Desktop for DesktopThreads {
+    fn admit(&mut self, control: bool) -> Result<()> {
         let capture = match self.capture.take() {
             Some(capture) => capture,
             None => {
@@ -85,13 +85,13 @@ impl Desktop {
         Ok(())
     }
 
-    pub fn open_clipboard(&mut self) -> Result<()> {
+    fn open_clipboard(&mut self) -> Result<()> {
         let backend = self.backend.clone();
         self.clipboard = Some(ClipboardThread::start(move |it| backend.share_clipboard(it))?);
         Ok(())
     }
 
-    pub fn handle(&mut self, output: HostOutput) -> Result<()> {
+    fn handle(&mut self, output: HostOutput) -> Result<()> {
         match (output, &self.capture) {
             (HostOutput::WantFrame, Some(capture)) => capture.want_frame(),
             (HostOutput::Arrange { arrangement }, Some(capture)) => {
@@ -111,7 +111,7 @@ impl Desktop {
         Ok(())
     }
 
-    pub fn handle_clipboard(&mut self, output: ExchangeOutput) {
+    fn handle_clipboard(&mut self, output: ExchangeOutput) {
         match (output, &self.clipboard) {
             (ExchangeOutput::Allowed { allowance }, Some(it)) => it.want_clips(allowance.clipboard),
             (ExchangeOutput::SetClipboard { clip }, Some(it)) => it.paste(clip, None),
@@ -123,7 +123,7 @@ impl Desktop {
         }
     }
 
-    pub fn poll_input(&mut self, context: &mut Context) -> Poll<Input> {
+    fn poll_input(&mut self, context: &mut Context) -> Poll<Input> {
         if let Poll::Ready(Some(input)) = self.reports.poll_recv(context) {
             return Poll::Ready(Input::Host { input });
         }

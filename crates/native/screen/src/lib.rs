@@ -17,6 +17,5 @@ mod vp8;
 mod wayland;
 mod x11;
 
-pub use desktop::Desktop;
-pub use display::Display;
-pub use sound::Recorder;
+pub use display::{ThisMachine, display_of, hosting};
+pub use skybridge_command::hosting::{Desktop, Display, Displays};

@@ -6,6 +6,7 @@ mod config;
 pub mod devices;
 mod doctor;
 mod hop;
+mod host;
 mod listen;
 mod pair;
 mod receive;
@@ -26,6 +27,7 @@ pub enum Command {
     Pair(pair::Args),
     Devices(devices::Args),
     Listen(listen::Args),
+    Host(host::Args),
     Config(config::Args),
     Doctor(doctor::Args),
     Audit(audit::Args),
@@ -42,6 +44,7 @@ impl Command {
             Command::Pair(args) => pair::run(args, context).await,
             Command::Devices(args) => devices::run(args, context).await,
             Command::Listen(args) => listen::run(args, context).await,
+            Command::Host(args) => host::run(args, context).await,
             Command::Config(args) => config::run(args, context).await,
             Command::Doctor(_) => doctor::run(context).await,
             Command::Audit(args) => audit::run(args, context).await,

@@ -86,7 +86,7 @@ impl Reporter {
     }
 
     /// For a question whose answer the caller reads by itself. It is not asked again.
-    #[allow(dead_code)]
+    #[cfg(feature = "desktop")]
     pub fn question(&self, text: &str) {
         if self.screen.terminal.is_terminal(Stream::Input) {
             self.screen.ask(text, false);

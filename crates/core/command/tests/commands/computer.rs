@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use serde_json::Value;
 use skybridge_command::Platform;
+use skybridge_command::hosting::Hosting;
 use skybridge_world::{Machine, World};
 
 use crate::process::Process;
@@ -15,6 +16,7 @@ pub struct Computer {
     pub name: &'static str,
     pub program: &'static str,
     pub around: Rc<Surroundings>,
+    pub hosting: Hosting,
     machine: Machine,
     files_offered: Cell<u32>,
 }
@@ -31,7 +33,14 @@ impl Computer {
     pub fn new(world: &World, name: &'static str) -> Self {
         let machine = world.machine(name);
         machine.set_variable("SKYBRIDGE_HOME", "/work/home");
-        Self { name, program: "skybridge", around: Rc::default(), machine, files_offered: 0.into() }
+        Self {
+            name,
+            program: "skybridge",
+            hosting: Hosting::Unsupported,
+            around: Rc::default(),
+            machine,
+            files_offered: 0.into(),
+        }
     }
 
     /// As a script does, with `--json`.
@@ -55,6 +64,7 @@ impl Computer {
             terminal: terminal.clone(),
             sockets: self.around.clone(),
             machine: self.around.clone(),
+            hosting: self.hosting.clone(),
         };
         Process::start(line, platform, terminal)
     }

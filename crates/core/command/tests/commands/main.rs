@@ -8,6 +8,7 @@ mod config;
 mod doctor;
 mod help;
 mod hop;
+mod host;
 mod pairing;
 mod policies;
 mod process;

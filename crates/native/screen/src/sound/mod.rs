@@ -22,7 +22,6 @@ const SILENT_FRAMES_SENT: usize = 25;
 type Result<T> = std::result::Result<T, String>;
 
 /// Records on a thread of its own, until it is dropped.
-#[derive(Debug)]
 pub struct Recorder {
     _life: Arc<()>,
 }

@@ -7,23 +7,24 @@ mod servers;
 
 use std::task::{Context, Poll, Waker};
 
+use skybridge_command::hosting::Desktop;
 use skybridge_desktop::{
     Allowance, Clip, ExchangeInput, ExchangeOutput, HostInput, HostOutput, InputAction, Modifier,
     MouseButton, PixelOrder, ScreenPatch, ScreenPoint, ScreenSize,
 };
 use skybridge_endpoint::Input;
-use skybridge_screen::{Desktop, Display};
+use skybridge_screen::display_of;
 
 use self::servers::{Server, eventually};
 
 const SIZE: ScreenSize = ScreenSize { width: 640, height: 480 };
 const KEY_A: u16 = 30;
 
-struct Viewer(Desktop);
+struct Viewer(Box<dyn Desktop>);
 
 impl Viewer {
     fn of(server: &Server, control: bool) -> Self {
-        let display = Display::of_session(|name| server.variables.get(name).cloned()).unwrap();
+        let display = display_of(|name| server.variables.get(name).cloned()).unwrap();
         let mut desktop = display.desktop();
         desktop.admit(control).unwrap();
         Self(desktop)
@@ -163,8 +164,6 @@ fn the_clipboard_goes_both_ways_but_for_what_it_held_before(mut server: Server) 
 }
 
 fn a_display_that_has_gone_is_reported(server: Server) {
-    let display = Display::of_session(|name| server.variables.get(name).cloned()).unwrap();
-    display.check(false).unwrap();
     let mut viewer = Viewer::of(&server, true);
     drop(server);
     viewer.next("the failure", |input| {

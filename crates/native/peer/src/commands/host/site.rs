@@ -9,7 +9,7 @@ use skybridge_screen::Display;
 pub struct Site {
     pub args: Args,
     pub context: Context,
-    pub display: Display,
+    pub display: Box<dyn Display>,
 }
 
 impl Site {

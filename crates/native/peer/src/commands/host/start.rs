@@ -12,7 +12,7 @@ use super::lobby::Lobby;
 use super::site::Site;
 use crate::cli::{Connection, Context, Reporter};
 use crate::devices::Switchboard;
-use skybridge_screen::{Display, Recorder};
+use skybridge_screen::{Displays, ThisMachine};
 
 pub async fn run(args: Args, context: &Context) -> Result<()> {
     if args.end_with_parent {
@@ -27,7 +27,7 @@ pub async fn run(args: Args, context: &Context) -> Result<()> {
     // Flags that no connection could work with are reported before anything is started.
     Connection::new(context, &[Purpose::Host])?;
 
-    let display = if args.demo { Display::demo() } else { session() }?;
+    let display = if args.demo { ThisMachine.demo() } else { ThisMachine.session() }?;
     display.check(args.view_only)?;
     let (name, kind) = (display.name(), display.kind());
     let authority = display.authority();
@@ -48,13 +48,9 @@ pub async fn run(args: Args, context: &Context) -> Result<()> {
 
 /// A desktop can be shared without sound, so that is only reported.
 fn check(reporter: &Reporter) -> Result<()> {
-    reporter.event("sound", json!({ "problem": Recorder::check().err() }));
-    let display = session()?;
+    reporter.event("sound", json!({ "problem": ThisMachine.check_sound().err() }));
+    let display = ThisMachine.session()?;
     display.check(false)?;
     reporter.event("display", json!({ "display": display.name(), "kind": display.kind() }));
     Ok(())
-}
-
-fn session() -> Result<Display> {
-    Display::of_session(|name| std::env::var(name).ok())
 }

@@ -71,7 +71,7 @@ struct Visit<'a> {
     call: Option<&'a Call>,
     report: &'a dyn Fn(Report),
     guest: Guest,
-    desktop: Desktop,
+    desktop: Box<dyn Desktop>,
     exchange: Exchange,
     has_tried_clipboard: bool,
     was_ejected: bool,
@@ -167,7 +167,7 @@ impl<'a> Visit<'a> {
     fn obey(&mut self, output: Output) -> Result<Option<HostInput>> {
         self.exchange.observe(&output);
         match output {
-            Output::Exchange { output } => self.exchange.obey(output, &mut self.desktop),
+            Output::Exchange { output } => self.exchange.obey(output, &mut *self.desktop),
             Output::Host { output } => self.work_desktop(output)?,
             Output::Event { event } => self.note(event),
             Output::Pairing { output: PairingOutput::Grants { grants } } => {

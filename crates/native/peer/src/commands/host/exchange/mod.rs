@@ -55,7 +55,7 @@ impl Exchange {
         }
     }
 
-    pub fn obey(&mut self, output: ExchangeOutput, desktop: &mut Desktop) {
+    pub fn obey(&mut self, output: ExchangeOutput, desktop: &mut dyn Desktop) {
         match output {
             ExchangeOutput::Sending { transfer, item } => self.start_sending(transfer, item),
             ExchangeOutput::Receiving { transfer } => {

@@ -1,0 +1,65 @@
+use std::path::{Component, Path, PathBuf};
+
+use skybridge_base::Result;
+use skybridge_desktop::MAX_OFFERED;
+use skybridge_device::{self as device, Connection};
+use skybridge_endpoint::Purpose;
+
+use super::access::Rights;
+use crate::Context;
+use crate::commands::host::args::Args;
+use crate::hosting::{Display, Displays};
+
+/// What is shared, and on which terms. It is the same for every viewer.
+pub struct Setup {
+    pub args: Args,
+    pub context: Context,
+    pub device: device::Context,
+    pub display: Box<dyn Display>,
+    /// For the files that viewers send.
+    pub folder: PathBuf,
+    pub offered_names: Vec<String>,
+}
+
+impl Setup {
+    /// A wrong path or flag is reported before anything is started, and so costs no code.
+    pub fn new(args: Args, displays: &dyn Displays, context: &Context) -> Result<Self> {
+        let system = &context.system;
+        if args.offer.len() > MAX_OFFERED {
+            let cause = format!("--offer takes at most {MAX_OFFERED} paths. Offer their folder.");
+            return Err(context.mistake(&cause));
+        }
+        system.disk.source(&args.offer)?;
+        let name = |path: &PathBuf| system.files.absolute(path).map(|path| last_name(&path));
+        let offered_names = args.offer.iter().map(name).collect::<Result<_>>()?;
+        let folder = system.files.absolute(args.out.as_deref().unwrap_or(Path::new(".")))?;
+        if args.out.is_some() {
+            system.disk.folder_traits(&folder)?;
+        }
+        let device = context.device()?;
+        Connection::new(&device, Purpose::Host)?;
+
+        let display = if args.demo { displays.demo() } else { displays.session() }?;
+        display.check(args.view_only)?;
+        Ok(Self { args, context: context.clone(), device, display, folder, offered_names })
+    }
+
+    /// The most that any viewer may do.
+    pub fn rights(&self) -> Rights {
+        let Args { view_only, no_clipboard, no_files, .. } = self.args;
+        Rights { control: !view_only, clipboard: !no_clipboard, files: !no_files }
+    }
+}
+
+/// A viewer is shown no more of a path than this.
+fn last_name(path: &Path) -> String {
+    let mut plain = PathBuf::new();
+    for part in path.components() {
+        if part != Component::ParentDir {
+            plain.push(part);
+        } else {
+            plain.pop();
+        }
+    }
+    plain.file_name().unwrap_or_default().to_string_lossy().into()
+}
