@@ -12,6 +12,7 @@ const SAMPLE = {
     "desktop",
     "doctor",
     "native",
+    "native-alone",
     "page",
     "pairing-page",
     "relay-command",
@@ -19,9 +20,12 @@ const SAMPLE = {
     "transfer-files",
   ],
   // Behaviour is written once, so only its sockets and its files need a second run.
-  native: ["connection", "transfer-files"],
+  native: ["connection", "relay-command", "transfer-files"],
 };
-const EVERYTHING = { main: ["*"], native: ["connection", "network-*", "transfer-*"] };
+const EVERYTHING = {
+  main: ["*"],
+  native: ["connection", "network-*", "relay-command", "transfer-*"],
+};
 
 const files = process.env.SKYBRIDGE_SAMPLE ? SAMPLE : EVERYTHING;
 

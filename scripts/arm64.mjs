@@ -18,6 +18,7 @@ const CORE = packages("endpoint", "onion", "settings");
 /** @type {Record<string, (args: string[]) => Promise<void>>} */
 const STEPS = {
   async build() {
+    await build(["page"]);
     await buildArm64Peer();
     console.log(ARM64_PEER);
   },

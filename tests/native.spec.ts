@@ -5,7 +5,6 @@ import { execFileSync } from "node:child_process";
 import * as fs from "node:fs";
 import { join } from "node:path";
 import { startRelay } from "../relay/src/node/index.ts";
-import { NATIVE_CLI, ROOT } from "./support/cli.ts";
 import { expect, hashFile, needsWebRtc, writeNoise } from "./support/fixtures.ts";
 import { accept, expectStage, hashDownload, offerFiles, test } from "./support/page.ts";
 import { INTO_OUT, startTransfer, transfer } from "./support/transfer.ts";
@@ -140,30 +139,6 @@ test("a relay of our own does not outlive a kill", async ({ run }) => {
   expect(await isUp()).toBe(true);
   await sender.kill();
   await expect.poll(isUp).toBe(false);
-});
-
-test("away from the checkout, only our own `skybridge` is run as a relay", async ({ run, dir }) => {
-  fs.copyFileSync(NATIVE_CLI[0], join(dir, "peer"));
-  makeTree(dir, {
-    "other/package.json": '{"name":"skybridge"}',
-    "other/skybridge": `#!/bin/sh\n: > '${dir}/ran'`,
-    "ours/skybridge": `-> ${join(ROOT, "node/bin/skybridge.js")}`,
-    "ours/node": `-> ${process.execPath}`,
-  });
-  fs.chmodSync(join(dir, "other/skybridge"), 0o755);
-  const sendWith = (PATH: string) =>
-    run(["send", "--text", "hello"], {
-      native: true,
-      relay: null,
-      env: { PATH, SKYBRIDGE_CLI: "" },
-      wrap: ([, ...args]) => [join(dir, "peer"), ...args],
-    });
-
-  const alone = sendWith(`${dir}/other`);
-  await alone.expectStatus(4, "relayUnreachable");
-  expect((await alone.event("error")).message).toContain("--relay");
-  await sendWith(`${dir}/other:${dir}/ours`).event("code");
-  expect(fs.existsSync(join(dir, "ran"))).toBe(false);
 });
 
 test("a relay over TLS is used only if its certificate is trusted", async ({ run, dir }) => {

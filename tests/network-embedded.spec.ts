@@ -2,7 +2,6 @@
 
 import { execFileSync } from "node:child_process";
 import { get } from "node:http";
-import { passesCheck } from "../relay/src/numbers.ts";
 import { which } from "../scripts/lib/programs.mjs";
 import { expect } from "./support/fixtures.ts";
 import { test } from "./support/machines.ts";
@@ -27,5 +26,6 @@ test("it answers its own network only, and checks its number", async ({ run, mac
     });
   expect([await health(router), await health(beyond)]).toEqual([200, "ECONNRESET"]);
   expect(code).toMatch(/^\d{5}-/);
-  expect(passesCheck(Number.parseInt(code, 10))).toBe(true);
+  const weighted = [...code.slice(0, 5)].map((digit, place) => Number(digit) * (5 - place));
+  expect(weighted.reduce((sum, term) => sum + term) % 11).toBe(0);
 });

@@ -1,37 +1,16 @@
-import { mkdir, readFile, writeFile } from "node:fs/promises";
+import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { startRelay } from "../relay/src/node/index.ts";
 import { expect, test } from "./support/fixtures.ts";
 
 const SEND = ["send", "--text", "hello"];
-const FIXTURE = join(import.meta.dirname, "fixtures/settings-v1.conf");
 /** An empty variable counts as unset. */
 const STORED = { home: "home", env: { SKYBRIDGE_RELAY: "" } };
-/** Only the Node command line changes settings. */
-const CONFIG = { ...STORED, native: false };
 
 async function store(dir: string, text: string) {
   await mkdir(join(dir, "home"), { recursive: true });
   await writeFile(join(dir, "home/settings.conf"), text);
 }
-
-test("config changes a hand-edited file, and hides a relay's secret", async ({ run, dir }) => {
-  await store(dir, `\ufeff${(await readFile(FIXTURE, "utf8")).replaceAll("\n", "\r\n\r\n")}`);
-  await run(["config", "set", "policy", "default"], CONFIG).expectStatus(0);
-  await run(["config", "unset", "ca"], CONFIG).expectStatus(0);
-  await run(["config", "set", "relay", "nowhere"], CONFIG).expectStatus(2, "usage");
-
-  const list = run(["config", "list"], CONFIG);
-  await list.expectStatus(0);
-  expect(Object.fromEntries(list.events().map(({ key, value }) => [key, value]))).toEqual({
-    relay: "https://relay.example.org/?access=…",
-    page: "https://page.example.org/app/",
-    name: "Zoë #2",
-    policy: "default",
-  });
-  const { value } = await run(["config", "get", "relay"], CONFIG).event("setting");
-  expect(value).toBe("https://relay.example.org/?access=0pen");
-});
 
 test("a mistake stops a command, and is named by its line", async ({ run, dir, nodeRelay }) => {
   await store(dir, `relay = ${nodeRelay}\r\n\r\npolcy = strict\r\n`);

@@ -41,11 +41,9 @@ test("relay serves rooms over TLS", async ({ run, dir }) => {
   expect(await firstNotice(url, "", { ca })).toMatchObject({ type: "welcome" });
 });
 
-test("an embedded relay lasts as long as its input is open", async ({ run }) => {
-  const relay = run(["relay", "--embedded"], { input: null });
-  expect(await firstNotice((await relay.event("listening")).url)).toMatchObject({ embedded: true });
-  relay.child.stdin.end();
-  await relay.expectStatus(0);
+test("the relay that runs when none is set says that it is embedded", async ({ run }) => {
+  const { link } = await run(["send", "--text", "hello"], { relay: null }).event("code");
+  expect(await firstNotice(new URL(link).origin)).toMatchObject({ embedded: true });
 });
 
 test("relay says why it cannot start", async ({ run, nodeRelay }) => {
@@ -53,9 +51,12 @@ test("relay says why it cannot start", async ({ run, nodeRelay }) => {
     ["--port", "http"],
     ["--tls-cert", "cert.pem"],
     ["--tls-cert", "missing.pem", "--tls-key", "missing.pem"],
+    ["--tls-cert", import.meta.filename, "--tls-key", import.meta.filename],
     ["--turn-urls", "turn:turn.test"],
   ];
   await Promise.all(mistakes.map((flags) => run(["relay", ...flags]).expectStatus(2, "usage")));
+  const unset = { SKYBRIDGE_RELAY_ACCESS_TOKEN: "" };
+  await run(["relay"], { env: unset }).expectStatus(2, "usage");
 
   const second = run(["relay", "--port", new URL(nodeRelay).port]);
   await second.expectStatus(4);

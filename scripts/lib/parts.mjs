@@ -80,7 +80,7 @@ const PARTS = {
   peer: {
     title: "the native peer",
     inputs: crateInputs("skybridge-peer"),
-    parts: [],
+    parts: ["page"],
     output: peerPath,
     async build(quick) {
       await installSystemPackages("compilers", "native");

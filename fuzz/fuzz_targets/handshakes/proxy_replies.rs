@@ -1,13 +1,13 @@
 //! What a proxy answers the native peer, from memory. The stream ends where the answer does.
 
-#[path = "../../../crates/native/peer/src/driver/route/tunnel.rs"]
+#[path = "../../../crates/native/net/src/route/tunnel.rs"]
 mod client;
 
 use std::io::Cursor;
 
 use skybridge_crypto::provider::at_once;
+use skybridge_device::settings::{Proxy, ProxyKind};
 use skybridge_fuzz::Tap;
-use skybridge_settings::{Proxy, ProxyKind};
 use tokio::io::{AsyncRead, AsyncWrite, join, sink};
 
 pub trait Stream: AsyncRead + AsyncWrite + Unpin {}

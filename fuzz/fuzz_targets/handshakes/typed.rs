@@ -1,10 +1,10 @@
 //! What a user types, pastes or edits.
 
 use skybridge_base::text;
+use skybridge_device::settings::{Key, Proxy, Settings};
 use skybridge_endpoint::{Invitation, RelayAddress};
 use skybridge_fuzz::Tap;
 use skybridge_handshake::{Code, Suite};
-use skybridge_settings::{Key, Proxy, Settings};
 
 const SETTINGS: &str = "version = 1\r\n# A comment\nrelay = https://relay.example/?access=a%20b\n\
                         name = \"my # laptop\" # quoted\npolicy = strict\n";

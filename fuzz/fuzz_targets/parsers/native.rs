@@ -1,22 +1,20 @@
-//! The native peer is a program with heavy dependencies, so its parsers alone are compiled here.
+//! The native crates have heavy dependencies, so their parsers alone are compiled here.
 
-#[path = "../../../crates/native/peer/src/home/lock/claim_name.rs"]
+#[path = "../../../crates/core/device/src/home/claim_name.rs"]
 mod claim_name;
 #[path = "../../../crates/core/command/src/commands/host/sharing/console.rs"]
 mod command;
-#[path = "../../../crates/native/peer/src/driver/tcp/framing.rs"]
+#[path = "../../../crates/native/net/src/tcp/framing.rs"]
 mod framing;
 #[path = "../../../crates/native/screen/src/wayland/keymap.rs"]
 mod keymap;
-#[path = "../../../crates/native/peer/src/driver/webrtc/sdp.rs"]
+#[path = "../../../crates/native/net/src/webrtc/sdp.rs"]
 mod sdp;
-#[path = "../../../crates/native/peer/src/driver/webrtc/stun/syntax.rs"]
-mod stun;
 
 use skybridge_crypto::provider::at_once;
+use skybridge_device::stun;
 use skybridge_fuzz::Tap;
 use skybridge_transfer::parse_rate;
-use stun_codec::TransactionId;
 
 use crate::signalling::SDP;
 
@@ -46,7 +44,7 @@ pub fn stun_answer(variant: usize, tap: &Tap) -> bool {
     let body: Vec<u8> = attributes.iter().flat_map(encode).collect();
     let id = [7; 12];
     let answer = [&sized(0x0101, body.len())[..], &[0x21, 0x12, 0xa4, 0x42], &id, &body].concat();
-    stun::mapped_address(&tap.pass(answer), TransactionId::new(id)).is_some()
+    stun::mapped_address(&tap.pass(answer), id).is_some()
 }
 
 pub fn stun_url(variant: usize, tap: &Tap) -> bool {

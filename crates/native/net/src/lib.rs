@@ -14,6 +14,7 @@ mod relay;
 pub mod relay_server;
 pub mod route;
 pub mod server;
+mod servers;
 mod sockets;
 mod tcp;
 mod webrtc;
@@ -26,6 +27,7 @@ pub use self::clock::Clock;
 pub use self::interfaces::is_nearby;
 pub use self::network::Network;
 pub use self::route::Route;
+pub use self::servers::Servers;
 pub use self::sockets::Sockets;
 
 pub fn seed() -> Result<Secret<32>> {

@@ -1,55 +1,70 @@
-//! The native peer: the same endpoint as in the browser and Node, on real sockets and files.
+//! The native program: the command line on this machine's sockets, files, terminal and desktop.
 
-mod allocator;
-mod cli;
-mod commands;
-mod devices;
-mod driver;
-mod files;
-mod home;
-mod nearby;
-mod transfer;
+mod machine;
+mod page;
+mod runtime;
+mod terminal;
 
-use std::process::ExitCode;
+use std::ffi::OsString;
+use std::rc::Rc;
+use std::sync::Arc;
 
-use skybridge_base::{Failure, FailureCode, Result, text};
+use skybridge_base::{Failure, FailureCode, text};
+use skybridge_command::Platform;
+use skybridge_device::system::System;
 
-use crate::cli::{Arguments, Context, Reporter};
+fn main() {
+    std::panic::set_hook(Box::new(|panic| {
+        fail(panic.payload_as_str().unwrap_or("a fault with no message"))
+    }));
+    keep_freed_blocks();
+    let tokio = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    let tokio = tokio.unwrap_or_else(|error| fail(&error.to_string()));
+    let tasks = tokio::task::LocalSet::new();
+    let status = tasks.block_on(&tokio, skybridge_command::run(arguments(), platform()));
+    // Nothing is waited for, since a name lookup or a pipe may hold a thread for ever.
+    exit(status);
+}
 
-fn main() -> ExitCode {
-    let reporter = Reporter::new(std::env::args_os());
-    report_panics(reporter.clone());
-    allocator::keep_freed_blocks();
-    match run(&reporter) {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(failure) => {
-            reporter.error(&failure);
-            ExitCode::from(failure.code.exit_status())
-        }
+fn platform() -> Platform {
+    Platform {
+        program: "skybridge-peer",
+        system: System {
+            runtime: Rc::new(runtime::Runtime::default()),
+            files: Arc::new(skybridge_disk::Files),
+            disk: Rc::new(skybridge_disk::Disk),
+            network: Rc::new(skybridge_net::Network),
+            servers: Rc::new(skybridge_net::Servers(page::file)),
+        },
+        terminal: Rc::new(terminal::Terminal::default()),
+        sockets: Rc::new(skybridge_net::Sockets),
+        machine: Rc::new(machine::NativeMachine),
+        #[cfg(target_os = "linux")]
+        hosting: skybridge_screen::hosting(),
+        #[cfg(not(target_os = "linux"))]
+        hosting: skybridge_command::hosting::Hosting::Unsupported,
     }
 }
 
-fn run(reporter: &Reporter) -> Result<()> {
-    let Some(Arguments { mut options, command }) = Arguments::read()? else { return Ok(()) };
-    options.apply_settings()?;
-    let context = Context { options, reporter: reporter.clone() };
-    let runtime =
-        tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(unexpected)?;
-    let outcome = tokio::task::LocalSet::new().block_on(&runtime, command.run(&context));
-    // A name lookup that hangs must not keep the process alive.
-    runtime.shutdown_background();
-    outcome
+fn arguments() -> Vec<OsString> {
+    std::env::args_os().skip(1).collect()
 }
 
-fn report_panics(reporter: Reporter) {
-    std::panic::set_hook(Box::new(move |panic| {
-        let failure = unexpected(panic.payload_as_str().unwrap_or("a fault with no message"));
-        reporter.error(&failure);
-        std::process::exit(failure.code.exit_status().into());
-    }));
+fn fail(cause: &str) -> ! {
+    let message = format!("Unexpected error: {}", text::inert(cause));
+    let failure = Failure::new(FailureCode::Internal, message);
+    let (stream, text) = skybridge_command::fatal(&arguments(), &failure);
+    let _ = terminal::write_now(stream, &text);
+    exit(failure.code.exit_status())
 }
 
-fn unexpected(cause: impl ToString) -> Failure {
-    let cause = text::inert(&cause.to_string());
-    Failure::new(FailureCode::Internal, format!("Unexpected error: {cause}"))
+fn exit(status: u8) -> ! {
+    terminal::set_raw(false);
+    std::process::exit(status.into())
+}
+
+/// At first glibc gives freed memory back so eagerly that most records would be written to fresh
+/// pages. It raises that threshold to twice the largest block that it has seen freed.
+fn keep_freed_blocks() {
+    drop(std::hint::black_box(Vec::<u8>::with_capacity(4 << 20)));
 }

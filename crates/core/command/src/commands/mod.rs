@@ -10,6 +10,7 @@ mod host;
 mod listen;
 mod pair;
 mod receive;
+mod relay;
 mod send;
 mod serving;
 mod suites;
@@ -28,6 +29,7 @@ pub enum Command {
     Devices(devices::Args),
     Listen(listen::Args),
     Host(host::Args),
+    Relay(relay::Args),
     Config(config::Args),
     Doctor(doctor::Args),
     Audit(audit::Args),
@@ -45,6 +47,7 @@ impl Command {
             Command::Devices(args) => devices::run(args, context).await,
             Command::Listen(args) => listen::run(args, context).await,
             Command::Host(args) => host::run(args, context).await,
+            Command::Relay(args) => relay::run(args, context).await,
             Command::Config(args) => config::run(args, context).await,
             Command::Doctor(_) => doctor::run(context).await,
             Command::Audit(args) => audit::run(args, context).await,

@@ -1,0 +1,144 @@
+use std::path::Path;
+use std::rc::Rc;
+use std::sync::LazyLock;
+
+use clap::{Arg, ArgMatches, Command, FromArgMatches};
+use serde_json::json;
+use skybridge_base::Result;
+use skybridge_device::system::{RelayOptions, shown};
+use skybridge_room::{Certificate, RawSettings, SETTINGS, Secret, Settings, directory};
+
+use super::serving::{TlsFiles, cannot_listen};
+use crate::Context;
+
+const LOOPBACK: &str = "127.0.0.1";
+
+const EXAMPLES: &str = "\
+Examples:
+  skybridge relay --host ::
+  skybridge relay --host :: --port 443 --tls-cert chain.pem --tls-key key.pem
+
+Devices meet at a relay, and use it until they find a direct path. It cannot read what they send.";
+
+/// Run a relay, and serve the page
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// The address to listen on; :: for all
+    #[arg(long, value_name = "ADDRESS", default_value = LOOPBACK)]
+    host: String,
+
+    /// The port to listen on; 0 picks one
+    #[arg(long, default_value_t = 8420)]
+    port: u16,
+
+    #[command(flatten)]
+    tls: TlsFiles,
+
+    /// Believe X-Forwarded-For from other machines
+    #[arg(long, hide_short_help = true)]
+    trust_proxy: bool,
+
+    /// Serve this signed list of hops; see the hop command
+    #[arg(long, value_name = "FILE", value_hint = clap::ValueHint::FilePath, hide_short_help = true)]
+    directory: Option<String>,
+
+    #[command(flatten)]
+    settings: SettingFlags,
+}
+
+/// One flag for each of the relay's settings.
+struct SettingFlags(RawSettings);
+
+impl clap::Args for SettingFlags {
+    fn augment_args(command: Command) -> Command {
+        static FLAGS: LazyLock<Vec<String>> = LazyLock::new(|| SETTINGS.map(|it| it.flag()).into());
+        command.args(SETTINGS.iter().zip(&*FLAGS).map(|(setting, flag)| {
+            let default = setting.default.map(|it| format!(" [default: {it}]")).unwrap_or_default();
+            Arg::new(setting.name)
+                .long(flag.as_str())
+                .value_name("VALUE")
+                .allow_hyphen_values(true)
+                .help(format!("{} [env: {}]{default}", setting.help, setting.variable()))
+                .help_heading("Access, ICE servers and limits")
+                .hide_short_help(setting.name != "accessToken")
+        }))
+    }
+
+    fn augment_args_for_update(command: Command) -> Command {
+        Self::augment_args(command)
+    }
+}
+
+impl FromArgMatches for SettingFlags {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
+        let given = |name: &str| Some((name.into(), matches.get_one::<String>(name)?.clone()));
+        Ok(Self(SETTINGS.iter().filter_map(|setting| given(setting.name)).collect()))
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        Self::from_arg_matches(matches).map(|given| self.0.extend(given.0))
+    }
+}
+
+pub async fn run(args: Args, context: &Context) -> Result<()> {
+    let Args { host, port, tls, trust_proxy, directory, settings: SettingFlags(mut settings) } =
+        args;
+    let (system, reporter) = (&context.system, &context.reporter);
+    // An empty variable is passed on, and one that cannot be read is refused: neither may quietly
+    // turn a private relay into a public one.
+    for (variable, value) in system.runtime.variables() {
+        if let Some(setting) = SETTINGS.iter().find(|setting| setting.variable() == variable) {
+            let value = value?.to_string_lossy().into();
+            settings.entry(setting.name.into()).or_insert(value);
+        }
+    }
+    Settings::parse(&settings).map_err(|error| context.mistake(&error.to_string()))?;
+    let text = |pem: Vec<u8>| String::from_utf8_lossy(&pem).into_owned();
+    let tls = tls.read(context)?;
+    let tls =
+        tls.map(|(chain, key)| Certificate { cert: text(chain), key: Secret::new(text(key)) });
+    let options =
+        RelayOptions { host, port, tls, directory, embedded: false, trust_proxy, settings };
+
+    let interrupted = context.interrupted();
+    let log = reporter.clone();
+    let started = system.servers.start_relay(options.clone(), Rc::new(move |line| log.warn(line)));
+    let server = started.await.map_err(|error| cannot_listen(&options.host, port, &error))?;
+
+    let url = url_of(&options, server.port());
+    reporter.event("listening", json!({ "url": url }));
+    reporter.result(&format!("The relay and its page are at {}", reporter.strong(&url)));
+    if options.host == LOOPBACK {
+        reporter.status("Only this machine can reach it. To let others in, add --host ::");
+    } else if options.tls.is_none() {
+        reporter.status("Browsers on other machines need HTTPS: see --tls-cert, or use a proxy.");
+    }
+    if let Some(file) = options.directory.as_deref().map(Path::new)
+        && !holds_list(context, file)
+    {
+        reporter.warn(&format!(
+            "{} holds no list of hops yet. It is served once it does.",
+            shown(file)
+        ));
+    }
+    interrupted.await;
+    server.close().await;
+    Ok(())
+}
+
+fn url_of(RelayOptions { host, tls, .. }: &RelayOptions, port: u16) -> String {
+    let scheme = if tls.is_some() { "https" } else { "http" };
+    match host.as_str() {
+        "::" | "0.0.0.0" => format!("{scheme}://localhost:{port}"),
+        host if host.contains(':') => format!("{scheme}://[{host}]:{port}"),
+        host => format!("{scheme}://{host}:{port}"),
+    }
+}
+
+fn holds_list(context: &Context, file: &Path) -> bool {
+    let files = &context.system.files;
+    let read = || files.read(file, 0, directory::MAX_BYTES + 1).unwrap_or_default();
+    files.metadata(file, true).is_ok_and(|found| found.is_file)
+        && directory::is_list(&String::from_utf8_lossy(&read()))
+}
