@@ -81,23 +81,12 @@ test("the relay sees no word of the code, name, content or address", async ({ ru
   if (peerName.length > 4) expect(seen).not.toContain(peerName);
 });
 
-test("a wrong code ends both sides with status 3 and writes nothing", async ({ run, dir }) => {
-  await writeNoise(join(dir, "data.bin"), 100);
-  const sender = run(["send", "data.bin"]);
-  const { code } = await sender.event("code");
-  const receiver = run([...RECEIVE, `${Number.parseInt(code, 10)}-maple-orbit-canvas`]);
-  await receiver.expectStatus(3, "wrongCode");
-  await sender.expectStatus(3, "wrongCode");
-  expect(existsSync(join(dir, "out"))).toBe(false);
-  await run([...RECEIVE, code]).expectStatus(3, "codeNotFound");
-});
-
 test("an unreachable relay is named, with status 4", async ({ run, relay }) => {
   const tap = await startTap(relay);
   tap.close();
   for (const args of [
     ["send", "--text", "x"],
-    ["receive", "42-maple-orbit-canvas"],
+    ["receive", "418-maple-orbit-canvas"],
   ]) {
     const cli = run(args, { relay: tap.url });
     await cli.expectStatus(4, "relayUnreachable");

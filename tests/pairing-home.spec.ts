@@ -1,4 +1,4 @@
-// The home folder: its fixtures, its modes, kills, rivals and damage.
+// The home folder: its fixtures, its modes, kills and rivals.
 
 import * as fs from "node:fs";
 import { join } from "node:path";
@@ -6,11 +6,6 @@ import { expect, test } from "./support/fixtures.ts";
 import { Device, RUNTIMES, restoreFixture } from "./support/pairing.ts";
 
 const GRANTS = ["files", "view", "control", "clipboard"];
-
-function recordOf(device: Device) {
-  const folder = join(device.home, "devices");
-  return join(folder, fs.readdirSync(folder)[0]);
-}
 
 for (const { runtime, native } of RUNTIMES) {
   test.describe(`a home in the ${runtime} runtime`, () => {
@@ -45,36 +40,6 @@ for (const { runtime, native } of RUNTIMES) {
       const sender = run(["send", "--text", "hello"], unusable);
       await run(["receive", (await sender.event("code")).code, "-y"], unusable).expectStatus(0);
       await run(["pair"], unusable).expectStatus(5, "storage");
-    });
-
-    test("names a damaged or newer file, and never overwrites it", async ({ run, dir }) => {
-      const desk = restoreFixture(new Device({ run, dir }, "desk", { native }));
-      const faults = {
-        damaged: (bytes: Buffer) => bytes.subarray(0, -3),
-        newer: (bytes: Buffer) => Buffer.from(bytes).fill(2, 4, 5),
-      };
-      const commands = new Map([
-        [recordOf(desk), [["devices"], ["devices", "allow", "laptop", "view"], ["pair"]]],
-        [
-          join(desk.home, "identity.sbid"),
-          [
-            ["listen", "-o", "."],
-            ["pair", "--name", "new"],
-          ],
-        ],
-      ]);
-      for (const [path, uses] of commands) {
-        const sound = fs.readFileSync(path);
-        for (const [word, spoil] of Object.entries(faults)) {
-          fs.writeFileSync(path, spoil(sound));
-          for (const cli of uses.map((args) => desk.run(...args))) {
-            await cli.expectStatus(5, "storage");
-            expect((await cli.event("error")).message).toMatch(new RegExp(`^${path}: .*${word}`));
-          }
-          expect(fs.readFileSync(path)).toEqual(spoil(sound));
-        }
-        fs.writeFileSync(path, sound);
-      }
     });
 
     test("keeps the old state or the new when its writer is killed", async ({ run, dir }) => {

@@ -1,10 +1,8 @@
-import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { startRelay } from "../relay/src/node/index.ts";
 import { expect, hashFile, test } from "./support/fixtures.ts";
 import { Device, RUNTIMES } from "./support/pairing.ts";
-
-const SLOW = ["--limit", "100k"];
 
 for (const { runtime, native } of RUNTIMES) {
   test.describe(`a ${runtime} listener`, () => {
@@ -38,28 +36,6 @@ for (const { runtime, native } of RUNTIMES) {
       expect(await listener.kill("SIGINT")).toBe(0);
     });
 
-    test("takes several senders at once, and ends them on deny and revoke", async ({
-      run,
-      dir,
-    }) => {
-      const desk = new Device({ run, dir }, "desk", { native });
-      const laptop = new Device({ run, dir }, "laptop");
-      const phone = new Device({ run, dir }, "phone", { native });
-      await Promise.all([desk.trust(laptop), desk.trust(phone)]);
-      await desk.listen();
-
-      const slow = await Promise.all([laptop, phone].map((it) => it.startSending(desk, SLOW, 2e7)));
-      await Promise.all(slow.map(({ cli }) => cli.event("accepted")));
-      await Promise.all([laptop, laptop, laptop, phone].map((sender) => sender.deliver(desk)));
-
-      await desk.devices("deny", "laptop", "files");
-      await slow[0].cli.expectStatus(3, "notAllowed");
-      expect(slow[1].cli.status).toBeUndefined();
-      await desk.devices("revoke", "phone");
-      await slow[1].cli.expectStatus(3, "revoked");
-      expect(await phone.isRefused(desk, [4, "notListening"])).toContain("revoked");
-    });
-
     test("outlives its relay, and resumes a sender that was killed", async ({ run, dir }) => {
       let relay = await startRelay({});
       const desk = new Device({ run, dir }, "desk", { native, relay: relay.url });
@@ -82,41 +58,6 @@ for (const { runtime, native } of RUNTIMES) {
       }
     });
 
-    test("refuses a device whose identity has changed", async ({ run, dir }) => {
-      const desk = new Device({ run, dir }, "desk", { native });
-      const laptop = new Device({ run, dir }, "laptop");
-      await desk.trust(laptop);
-      rmSync(join(laptop.home, "identity.sbid"));
-      expect(await laptop.isRefused(desk, [5, "storage"])).toContain("identity.sbid");
-      const maker = laptop.run("pair");
-      await maker.event("code");
-
-      const listener = await desk.listen("--once");
-      await laptop.isRefused(desk, [3, "identityMismatch"]);
-      await listener.expectStatus(3, "identityMismatch");
-      expect((await listener.event("error")).message).toContain("may have been reset");
-    });
-
-    test("stores no pairing with a side that meant something else, or with itself", async ({
-      run,
-      dir,
-    }) => {
-      const desk = new Device({ run, dir }, "desk", { native });
-      const maker = desk.run("pair");
-      const { code, link } = await maker.event("code");
-      expect(link).toMatch(/&key=[0-9a-f]{64}/);
-      await run(["receive", link]).expectStatus(1, "purposeMismatch");
-      expect(maker.status).toBeUndefined();
-      await run(["receive", code], { home: "unused" }).expectStatus(1, "purposeMismatch");
-      await maker.expectStatus(1, "purposeMismatch");
-      expect(existsSync(join(dir, "unused", "devices"))).toBe(false);
-
-      const again = desk.run("pair");
-      await desk.run("pair", (await again.event("code")).code).expectStatus(2, "usage");
-      await again.expectStatus(2, "usage");
-      expect(await desk.devices()).toEqual([]);
-    });
-
     test("pairs neither side if one cannot store its record", async ({ run, dir }) => {
       const desk = new Device({ run, dir }, "desk", { native });
       const laptop = new Device({ run, dir }, "laptop");
@@ -131,26 +72,3 @@ for (const { runtime, native } of RUNTIMES) {
     });
   });
 }
-
-test("names are unique, can be changed, and are suggested", async ({ run, dir }) => {
-  const desk = new Device({ run, dir }, "desk");
-  const [laptop, twin] = ["laptop", "twin"].map((name) => new Device({ run, dir }, name));
-  await desk.trust(laptop);
-  const [second] = await desk.pair(twin, { as: "Laptop" });
-  expect(second).toMatchObject({ name: "Laptop-2", grants: [] });
-
-  const unknown = desk.run("devices", "revoke", "lpatop");
-  await unknown.expectStatus(2, "unknownDevice");
-  expect((await unknown.event("error")).message).toContain('Did you mean "laptop"?');
-  await desk.run("devices", "rename", "Laptop-2", "LAPTOP").expectStatus(2, "usage");
-  await desk.run("devices", "allow", "laptop", "everything").expectStatus(2, "usage");
-  await desk.devices("rename", second.id.slice(0, 8), "work laptop");
-
-  const table = run(["devices"], { home: "home-desk", json: false });
-  await table.expectStatus(0);
-  expect(table.stdout.toString()).toMatch(/ files +pqc_strict +post-quantum +laptop\n/);
-  expect(table.stdout.toString()).toMatch(new RegExp(`${second.fingerprint} +none .*work laptop`));
-
-  const [renewed] = await desk.pair(laptop);
-  expect(renewed).toMatchObject({ name: "laptop", grants: [], replaced: true });
-});

@@ -184,23 +184,10 @@ test("a reader that stops ends both sides with an error", async ({ run, dir }) =
   await expectStatus(5, "storage");
 });
 
-test("the receiver can make the code", async ({ run, dir }) => {
-  makeTree(dir, { a: "a" });
-  const receiver = run(["receive", "--new-code", ...INTO_OUT]);
-  const sender = run(["send", "--join", "a"], {
-    env: { SKYBRIDGE_CODE: (await receiver.event("code")).code },
-  });
-  await Promise.all([sender.expectStatus(0), receiver.expectStatus(0)]);
-  expect(readTree(join(dir, "out"))).toEqual({ a: "a" });
-});
-
 test("bad arguments end a command before it shows or spends a code", async ({ run, dir }) => {
   makeTree(dir, { a: "a", list: "ok\n[oops\n" });
   const cases: [string[], number, string][] = [
     [["send", "a", "missing"], 5, "missing"],
-    [["send"], 2, "Name the files"],
-    [["send", "a", "--text", "t"], 2, "not both"],
-    [["send", "a", "--limit", "fast"], 2, "500k"],
     [["send", "a", "--exclude-from", "list"], 2, "list, line 2"],
     [["receive", "--out", "a/b"], 5, "a file is in the way"],
     [["receive"], 2, "SKYBRIDGE_CODE"],

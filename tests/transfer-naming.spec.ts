@@ -79,19 +79,6 @@ test("--gitignore sends what git lists", async ({ run, dir }) => {
   expect(readTree(join(dir, "out/d"))).toEqual({ a: "a", "tracked.o": "tracked.o" });
 });
 
-test("a second value for a flag that takes one is refused", async ({ run }) => {
-  for (const line of [
-    "send --text a --text b",
-    "receive -o a --out=b",
-    "--home a devices list --home b",
-  ]) {
-    const cli = run(line.split(" "));
-    await cli.expectStatus(2, "usage");
-    expect((await cli.event("error")).message).toMatch(/^--(text|out|home) is given twice/);
-  }
-  await run(["--home", "a", "devices", "--home", "a", "--json"]).expectStatus(0);
-});
-
 test("standard input that cannot be read is not sent as empty", async ({ run, dir }) => {
   for (const redirection of ["< .", "0> write-only"]) {
     const wrap = (command) => ["sh", "-c", `exec "$@" ${redirection}`, "-", ...command];

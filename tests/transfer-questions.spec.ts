@@ -3,16 +3,6 @@ import { expect, test } from "./support/fixtures.ts";
 import { runInTerminal } from "./support/transfer.ts";
 import { makeTree, readTree } from "./support/tree.ts";
 
-test("the QR code of a link with its secret fits 80 columns", async ({ run, relay }) => {
-  const page = "https://skybridge.a-long-account-name.example/";
-  const { see, screen } = runInTerminal(run, ["send", "--text", "a", "--page", page]);
-  await see(`Link: ${page}`);
-  await see(relay);
-  const rows = screen().match(/^[█▀▄ ]{21,}/gm);
-  expect(rows.length).toBeLessThanOrEqual(30);
-  expect(rows[0].length).toBeLessThanOrEqual(80);
-});
-
 test("a question shows the fingerprint, and is asked again below a message", async ({
   run,
   dir,

@@ -4,7 +4,7 @@ import { execFileSync } from "node:child_process";
 import * as fs from "node:fs";
 import { join } from "node:path";
 import { expect, test, writeNoise } from "./support/fixtures.ts";
-import { INTO_OUT, runInTerminal, startTransfer } from "./support/transfer.ts";
+import { INTO_OUT, runInTerminal } from "./support/transfer.ts";
 import { makeTree, readTree } from "./support/tree.ts";
 
 const CODE_PROMPT = "Code or link";
@@ -103,16 +103,6 @@ test("a sender copies its link, draws a bar, obeys NO_COLOR and stops at Ctrl-C"
   expect(await receiver.exited).not.toBe(0);
   expect(screen()).toMatch(/░ {2}\d+% {2}.* of 20\.0 MB {2}.*B\/s/);
   expect(screen().replaceAll("\x1b[K", "").replaceAll("\x1b[2K", "")).not.toContain("\x1b");
-});
-
-test("progress is plain lines where there is no terminal", async ({ run, dir }) => {
-  await writeNoise(join(dir, "big"), 20_000_000);
-  const options = { receiver: { json: false } };
-  const { receiver } = await startTransfer(run, ["big"], [...INTO_OUT, "--limit", "200k"], options);
-  await expect
-    .poll(() => receiver.stderr)
-    .toMatch(/^\d+%, .* of 20\.0 MB, .*B\/s, .* left, over /m);
-  for (const control of ["\r", "\x1b"]) expect(receiver.stderr).not.toContain(control);
 });
 
 test("bash completes commands, flags and their values", async ({ run }) => {

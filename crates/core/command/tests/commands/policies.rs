@@ -41,7 +41,7 @@ fn a_caller_uses_each_suite_and_classic_only_below_a_reset_floor() {
         assert_has(&refusal().await, "reset-floor");
         laptop.devices("reset-floor a").await;
         refusal().await;
-        assert_has(&listener.field("error", "message").await, "reset-floor");
+        listener.see("reset-floor").await;
         desk.devices("reset-floor b").await;
         assert_fields(
             &laptop.deliver(&desk, "--suite classic").await,
