@@ -1,6 +1,6 @@
-// Pairings, policies and logs between real processes. crates/core/endpoint/tests/trust has every case.
+// Pairings and policies between real processes. crates/core/endpoint/tests/trust has every case.
 
-import { chmodSync, mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { ROOT } from "./support/cli.ts";
 import { expect } from "./support/fixtures.ts";
@@ -8,12 +8,6 @@ import { test } from "./support/page.ts";
 import { Device, RUNTIMES } from "./support/pairing.ts";
 
 const SDK = JSON.stringify(join(ROOT, "dist/sdk-node.mjs"));
-
-async function logged(run, device: Device) {
-  const cli = run(["audit", "show", "--severity", "high"], { home: `home-${device.name}` });
-  await cli.expectStatus(0);
-  return cli.events("audit").map(({ type }) => type);
-}
 
 for (const { runtime, native } of RUNTIMES) {
   test.describe(`a ${runtime} device`, () => {
@@ -84,26 +78,6 @@ for (const { runtime, native } of RUNTIMES) {
         }
       }
       for (const cli of await transfer(["--provider", "classic"])) await cli.expectStatus(0);
-    });
-
-    test("and its peer both report that its log was emptied", async ({ run, dir }) => {
-      const desk = new Device({ run, dir }, "desk", { native: !native });
-      const laptop = new Device({ run, dir }, "laptop", { native });
-      await desk.trust(laptop);
-      const listener = await desk.listen();
-      await laptop.deliver(desk);
-      const audit = readdirSync(laptop.home).filter((name) => name.startsWith("audit"));
-      for (const name of audit) rmSync(join(laptop.home, name));
-
-      const { cli } = await laptop.startSending(desk);
-      await cli.expectStatus(0);
-      for (const side of [cli, listener]) {
-        await side.event("warning", ({ message }) => message.includes("emptied"));
-      }
-      await laptop.deliver(desk);
-      expect(await logged(run, laptop)).toEqual(["logRewritten"]);
-      expect(await logged(run, desk)).toEqual(["peerLogRewritten"]);
-      await run(["audit", "verify"], { home: "home-laptop" }).expectStatus(1, "auditTampered");
     });
   });
 }

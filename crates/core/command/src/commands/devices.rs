@@ -66,7 +66,8 @@ struct Grants {
     #[command(flatten)]
     device: Device,
     /// One or more of the grants above
-    #[arg(required = true, value_name = "GRANT", value_parser = ["files", "view", "control", "clipboard"])]
+    #[arg(required = true, value_name = "GRANT", hide_possible_values = true)]
+    #[arg(value_parser = ["files", "view", "control", "clipboard"])]
     grants: Vec<String>,
 }
 

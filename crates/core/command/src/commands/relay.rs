@@ -18,7 +18,8 @@ Examples:
   skybridge relay --host ::
   skybridge relay --host :: --port 443 --tls-cert chain.pem --tls-key key.pem
 
-Devices meet at a relay, and use it until they find a direct path. It cannot read what they send.";
+Devices meet at a relay, and use it until they find a direct path.
+It cannot read what they send.";
 
 /// Run a relay, and serve the page
 #[derive(clap::Args)]

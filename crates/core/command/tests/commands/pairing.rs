@@ -133,3 +133,26 @@ fn one_failure_among_several_devices_stops_no_other() {
         assert!(b.exists("inbox/f") && c.exists("inbox/f") && !b.exists("inbox/f (1)"));
     });
 }
+
+#[test]
+fn a_device_and_its_peer_both_report_that_its_log_was_emptied() {
+    simulate(async |[desk, laptop]| {
+        desk.trust(&laptop, "").await;
+        let listener = desk.listen("").await;
+        laptop.deliver(&desk, "").await;
+        for name in laptop.list("home").iter().filter(|name| name.starts_with("audit")) {
+            laptop.system().files.remove(format!("home/{name}").as_ref()).unwrap();
+        }
+
+        let sender = laptop.offer(&desk, "");
+        for side in [sender.ends(0).await, &listener] {
+            assert_has(&side.field("warning", "message").await, "emptied");
+        }
+        laptop.deliver(&desk, "").await;
+        for (device, entry) in [(&laptop, "logRewritten"), (&desk, "peerLogRewritten")] {
+            let logged = device.run("audit show --severity high").ends(0).await.events("audit");
+            assert_eq!(logged.iter().map(|it| &it["type"]).collect::<Vec<_>>(), [entry]);
+        }
+        laptop.run("audit verify").fails(1, "auditTampered").await;
+    });
+}
