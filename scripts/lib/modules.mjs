@@ -16,6 +16,7 @@ import { make } from "./stamps.mjs";
  */
 export const MODULES = {
   core: { crate: "skybridge-wasm", folder: "web/sdk/wasm", wasmOpt: true },
+  node: { crate: "skybridge-node", folder: "node/wasm", wasmOpt: true },
   circuits: { crate: "skybridge-onion-wasm", folder: "web/sdk/wasm", wasmOpt: false },
   room: { crate: "skybridge-room-wasm", folder: "relay/wasm", wasmOpt: false },
 };

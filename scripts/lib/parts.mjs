@@ -39,7 +39,7 @@ const PARTS = {
   cli: {
     title: "the command line",
     inputs: [...BUNDLE_INPUTS, "node", "relay/src", "relay/wasm/load.ts"],
-    modules: ["core", "circuits", "room"],
+    modules: ["node", "circuits", "room"],
     output: () => "dist/main.js",
     async build(_, modules) {
       renewDist(".js", modules);
@@ -68,7 +68,7 @@ const PARTS = {
       "relay/wasm/load.ts",
       "scripts/library.config.ts",
     ],
-    modules: ["core", "circuits", "room"],
+    modules: ["core", "node", "circuits", "room"],
     output: () => "dist/sdk-node.mjs",
     async build(_, modules) {
       renewDist(".mjs", modules);

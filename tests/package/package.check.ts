@@ -15,6 +15,7 @@ const SCENARIO = {
   stream: [true, 6_000_000],
   text: [5, "hello"],
   declined: ["declined", "declined"],
+  broken: [["storage", "Cannot read the stream: the tape snapped.", true], false],
   pipe: ["whole: true", true],
   hungUp: ["cancelled", "peerLeft"],
   badCode: "invalidCode",

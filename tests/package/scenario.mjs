@@ -55,6 +55,15 @@ export async function scenario(options) {
   }
   const listen = async (options) => (await sdk.connect(options)).readable.getReader().read();
 
+  async function sendBroken(options) {
+    const cause = new Error("the tape snapped");
+    const stream = new ReadableStream({ pull: () => Promise.reject(cause) }, { highWaterMark: 0 });
+    const error = await sdk.send({ name: "a", stream }, options).catch((error) => error);
+    return [codeOf(error), error.message, error.cause === cause];
+  }
+  const hearsCause = (options) =>
+    sdk.receive(new WritableStream(), options).catch(({ message }) => message.includes("tape"));
+
   const text = sending({ text: "hello" });
   return {
     exports: Object.keys(sdk).sort(),
@@ -62,6 +71,7 @@ export async function scenario(options) {
     stream: await meet(options, receiveBlob, sending({ name: "a", stream: blob.stream() })),
     text: await meet(options, text, receiveText()),
     declined: await meet(options, text, receiveText({ accept: () => false })),
+    broken: await meet(options, sendBroken, hearsCause),
     pipe: await meet(options, ask, answer),
     hungUp: await meet(options, hangUp, listen),
     badCode: await sdk.connect({ ...options, code: "nonsense" }).catch(codeOf),

@@ -1,4 +1,4 @@
-// Makes many connections from one process or page, through the SDK.
+// Makes many connections from one page, through the SDK.
 
 import { Connection } from "../../web/sdk/src/connection.ts";
 import { listProviders } from "../../web/sdk/src/core.ts";

@@ -26,11 +26,13 @@ export async function buildAgents() {
     });
   }
   await copyFile(join(ROOT, "web/sdk/wasm/core_bg.wasm"), join(AGENT_DIR, "core_bg.wasm"));
+  await copyFile(join(ROOT, "node/wasm/node_bg.wasm"), join(AGENT_DIR, "node_bg.wasm"));
   await writeFile(join(AGENT_DIR, "index.html"), "<!doctype html><title>Agent</title>");
 }
 
 export function nodeRuntime(execPath: string) {
-  const child = fork(join(AGENT_DIR, "node-agent.js"), { execPath, execArgv: [] });
+  const args = [join(ROOT, "node/bin/skybridge.js"), AGENT_DIR];
+  const child = fork(join(AGENT_DIR, "node-agent.js"), args, { execPath, execArgv: [] });
   const replies = new EventEmitter();
   child.on("message", (reply) => replies.emit(reply.id, reply));
   let calls = 0;

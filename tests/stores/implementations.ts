@@ -8,13 +8,12 @@ import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { build } from "vite";
 import { FolderStore } from "../../node/src/files/folder-store.ts";
-import { readModule } from "../../node/src/platform/modules.ts";
-import { loadCore } from "../../web/sdk/src/core.ts";
+import { loadModule } from "../../node/src/module.ts";
 import { carryOut } from "../../web/sdk/src/transfer/receive.ts";
 import { ROOT } from "../support/cli.ts";
 
 export async function nodeFolder({ dir }) {
-  await loadCore(() => readModule("core_bg.wasm"));
+  loadModule();
   return async () => {
     const store = new FolderStore(dir);
     const ask = (request) => carryOut(request, store);

@@ -1,6 +1,6 @@
 import { getSystemErrorMap } from "node:util";
-import { inert } from "../../../web/sdk/src/core.ts";
-import { messageOf, SkyBridgeError } from "../../../web/sdk/src/errors.ts";
+import { messageOf, SkyBridgeError, toSkyBridgeError } from "../../../web/sdk/platform.ts";
+import { storageFailure } from "../module.ts";
 
 export function errorCode(thrown: unknown): string | undefined {
   return (thrown as NodeJS.ErrnoException | undefined)?.code;
@@ -24,16 +24,6 @@ const OVER_QUOTA = -122;
 export function storageError(what: string, thrown: unknown): SkyBridgeError {
   if (thrown instanceof SkyBridgeError) return thrown;
   const { code, errno } = thrown as NodeJS.ErrnoException;
-  if (code === "ENOSPC" || code === "EDQUOT" || errno === OVER_QUOTA) {
-    const message = "The receiver's disk is full. Make room and send again to move the rest.";
-    return new SkyBridgeError("diskFull", message, { cause: thrown });
-  }
-  if (code === "ENAMETOOLONG") {
-    const message =
-      "A name or path is too long for the receiver's folder. " +
-      "Receive into a folder with a shorter path, or send an archive.";
-    return new SkyBridgeError("storage", message, { cause: thrown });
-  }
-  const message = `The receiver cannot ${inert(what)}: ${inert(reason(thrown))}.`;
-  return new SkyBridgeError("storage", message, { cause: thrown });
+  const error = { code: errno === OVER_QUOTA ? "EDQUOT" : code, message: reason(thrown) };
+  return toSkyBridgeError(storageFailure(what, error));
 }

@@ -1,6 +1,6 @@
-import { execFile } from "node:child_process";
 import { open } from "node:fs/promises";
 import { promisify } from "node:util";
+import { load } from "../platform/load.ts";
 import { errorCode } from "./errors.ts";
 
 /** Up to this many files are flushed each by itself, so as not to wait for other programs' data. */
@@ -22,7 +22,10 @@ export async function flush(root: string, paths: string[]): Promise<void> {
 async function flushFileSystem(root: string): Promise<boolean> {
   if (process.platform === "win32") return false;
   try {
-    await promisify(execFile)("/bin/sync", process.platform === "linux" ? ["-f", root] : []);
+    await promisify(load("node:child_process").execFile)(
+      "/bin/sync",
+      process.platform === "linux" ? ["-f", root] : [],
+    );
     return true;
   } catch {
     return false;

@@ -1,8 +1,7 @@
 import * as fs from "node:fs";
 import { rm } from "node:fs/promises";
 import { resolve, sep } from "node:path";
-import type * as core from "../../../web/sdk/src/core.ts";
-import type { FileStore } from "../../../web/sdk/src/transfer/index.ts";
+import type * as core from "../../../web/sdk/platform.ts";
 import { type Claim, claim } from "./claim.ts";
 import { errorCode, isRefusedName, storageError } from "./errors.ts";
 import { flush } from "./flush.ts";
@@ -15,7 +14,7 @@ import { folderTraits, spaceOf } from "./traits.ts";
 const SHORT_PATH_BYTES = 1000;
 
 /** A folder on this machine, which is made when the first transfer into it is accepted. */
-export class FolderStore implements FileStore {
+export class FolderStore implements core.FileStore {
   readonly traits: core.StoreTraits;
   readonly #root: string;
   readonly #reader = new RangeReader();

@@ -11,7 +11,7 @@ import {
   writeSync,
 } from "node:fs";
 import { setImmediate } from "node:timers/promises";
-import type { FileKind, FileStamp, ReadPart, ReadResult } from "../../../web/sdk/src/core.ts";
+import type { FileKind, FileStamp, ReadPart, ReadResult } from "../../../web/sdk/platform.ts";
 import { reason } from "./errors.ts";
 
 export type FilePath = string | Buffer;

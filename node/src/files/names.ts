@@ -2,8 +2,7 @@
 
 import * as fs from "node:fs";
 import { basename, dirname, sep } from "node:path";
-import type { FileStamp } from "../../../web/sdk/src/core.ts";
-import { stillHolds } from "../../../web/sdk/src/transfer/stamps.ts";
+import { type FileStamp, stillHolds } from "../../../web/sdk/platform.ts";
 import { errorCode } from "./errors.ts";
 import { flush } from "./flush.ts";
 import { stampOf } from "./io.ts";

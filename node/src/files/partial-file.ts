@@ -1,6 +1,6 @@
 import * as fs from "node:fs";
 import { promisify } from "node:util";
-import type { WritePiece } from "../../../web/sdk/src/core.ts";
+import type { WritePiece } from "../../../web/sdk/platform.ts";
 import { isUnflushable } from "./flush.ts";
 import { writeAll } from "./io.ts";
 

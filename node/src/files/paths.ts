@@ -3,8 +3,8 @@
 import { isUtf8 } from "node:buffer";
 import { readFileSync, realpathSync } from "node:fs";
 import { isAbsolute, resolve } from "node:path";
-import { inert } from "../../../web/sdk/src/core.ts";
-import { SkyBridgeError } from "../../../web/sdk/src/errors.ts";
+import { SkyBridgeError } from "../../../web/sdk/platform.ts";
+import { inert } from "../module.ts";
 import { reason } from "./errors.ts";
 
 /** What Node puts in place of bytes that are not UTF-8. */
@@ -49,4 +49,17 @@ export function hasLostBytes(text: string, source: "cmdline" | "environ"): boole
     const bytes = Buffer.from(source === "environ" ? entry.replace(/^.*?=/, "") : entry, "latin1");
     return !isUtf8(bytes) && text.includes(bytes.toString().replace(/\/+$/, ""));
   });
+}
+
+/** The variables that may hold a path, and do not go through `systemPath`. */
+const PATH_VARIABLES = ["SKYBRIDGE_CA", "SKYBRIDGE_VIA", "SKYBRIDGE_PEER"];
+
+export function refuseLostBytes(words: string[]): void {
+  const argument = words.findIndex((text) => hasLostBytes(text, "cmdline"));
+  const variable = PATH_VARIABLES.find((name) => hasLostBytes(process.env[name] ?? "", "environ"));
+  if (argument < 0 && !variable) return;
+  const message =
+    `${variable ?? `Argument ${argument + 1}`} is not UTF-8, and Node would take it for ` +
+    "another name. Rename it, name the folder that holds it, or use skybridge-peer.";
+  throw new SkyBridgeError("usage", message);
 }

@@ -3,13 +3,13 @@ import * as fs from "node:fs";
 import { basename, sep } from "node:path";
 import {
   type Fetched,
-  inert,
+  type FileSource,
   type ReadResult,
+  SkyBridgeError,
   type SourceEntry,
   type SourceRange,
-} from "../../../web/sdk/src/core.ts";
-import { SkyBridgeError } from "../../../web/sdk/src/errors.ts";
-import type { FileSource } from "../../../web/sdk/src/transfer/index.ts";
+} from "../../../web/sdk/platform.ts";
+import { inert } from "../module.ts";
 import { errorCode, reason } from "./errors.ts";
 import { type FilePath, kindOf, pauseIfDue, RangeReader, stampOf } from "./io.ts";
 import { systemPath } from "./paths.ts";
@@ -105,7 +105,7 @@ export class DiskSource implements FileSource {
   }
 }
 
-export function checkReadable(path: string): void {
+function checkReadable(path: string): void {
   try {
     fs.accessSync(path, fs.constants.R_OK);
   } catch (thrown) {

@@ -11,12 +11,12 @@ import {
 } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import {
-  inert,
   type NameRules,
+  SkyBridgeError,
   type StoreSpace,
   type StoreTraits,
-} from "../../../web/sdk/src/core.ts";
-import { SkyBridgeError } from "../../../web/sdk/src/errors.ts";
+} from "../../../web/sdk/platform.ts";
+import { inert } from "../module.ts";
 import { reason } from "./errors.ts";
 
 /** Linux's numbers for FAT, exFAT, NTFS (two drivers), SMB (three) and the 9P that WSL uses. */

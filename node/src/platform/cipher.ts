@@ -1,5 +1,5 @@
 import { createCipheriv, createDecipheriv, createSecretKey } from "node:crypto";
-import type { Cipher } from "../../../web/sdk/src/platform.ts";
+import type { Cipher } from "../../../web/sdk/platform.ts";
 import { noteBulkBytes } from "./garbage.ts";
 
 const ALGORITHM = "aes-256-gcm";

@@ -1,8 +1,12 @@
 // The `node` provider, on node:crypto.
 
 import crypto, { type KeyObject } from "node:crypto";
-import type { PlatformProvider } from "../../../web/sdk/src/core.ts";
-import { isSignature, unwrapPublicKey, wrapKey } from "../../../web/sdk/src/key-formats.ts";
+import {
+  isSignature,
+  type PlatformProvider,
+  unwrapPublicKey,
+  wrapKey,
+} from "../../../web/sdk/platform.ts";
 
 /** What Node 24 adds. On an older one, calling these throws and the probe fails. */
 const kem = crypto as unknown as {

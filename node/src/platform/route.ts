@@ -3,10 +3,10 @@
 import { readFileSync } from "node:fs";
 import type { Agent } from "node:http";
 import manifest from "../../../package.json" with { type: "json" };
-import { type ChosenProxy, chooseProxy, inert } from "../../../web/sdk/src/core.ts";
-import { SkyBridgeError } from "../../../web/sdk/src/errors.ts";
+import { SkyBridgeError, toSkyBridgeError } from "../../../web/sdk/platform.ts";
 import { reason } from "../files/errors.ts";
-import { isNearby } from "../nearby/networks.ts";
+import { type ChosenProxy, chooseProxy, inert, isNearby } from "../module.ts";
+import { servers } from "./servers.ts";
 
 export interface RouteOptions {
   /** The relay that the user set. */
@@ -29,9 +29,10 @@ export function routeTo(url: URL, { relay, ca, isAnonymous }: RouteOptions): Rou
   const isTls = url.protocol === "wss:";
   const isSet = relay !== undefined && URL.canParse(relay) && new URL(relay).host === url.host;
   // A proxy could not reach an embedded relay, which was found on this network or in a link.
-  const isEmbedded = !isTls && !isSet && isNearby(url.hostname);
+  const isEmbedded =
+    !isTls && !isSet && (url.hostname === "localhost" || isNearby(servers, bareHost(url)));
   const port = Number(url.port) || (isTls ? 443 : 80);
-  const proxy = isEmbedded ? undefined : chooseProxy(isTls, url.hostname, port, process.env);
+  const proxy = isEmbedded ? undefined : proxyFor(isTls, url.hostname, port);
   const authorities = isTls || proxy?.kind === "https" ? readAuthorities(ca) : [];
   return {
     proxy,
@@ -39,6 +40,16 @@ export function routeTo(url: URL, { relay, ca, isAnonymous }: RouteOptions): Rou
     userAgent: isAnonymous ? "SkyBridge" : `SkyBridge/${manifest.version}`,
   };
 }
+
+function proxyFor(isTls: boolean, host: string, port: number) {
+  try {
+    return chooseProxy(isTls, host, port, process.env);
+  } catch (failure) {
+    throw toSkyBridgeError(failure);
+  }
+}
+
+const bareHost = (url: URL) => url.hostname.replace(/^\[|\]$/g, "");
 
 /** With no user or password. */
 export function describeProxy({ host, port, variable }: ChosenProxy): string {
@@ -51,9 +62,8 @@ export async function socketOptions(url: URL, { proxy, authorities, userAgent }:
   const ca = authorities.length > 0 ? [...tls.rootCertificates, ...authorities] : undefined;
   if (!proxy) return { ca };
   // The agents forget the host when it is an IP address, and would check the proxy's name instead.
-  const host = url.hostname.replace(/^\[|\]$/g, "");
   const checkServerIdentity: typeof tls.checkServerIdentity = (_, certificate) =>
-    tls.checkServerIdentity(host, certificate);
+    tls.checkServerIdentity(bareHost(url), certificate);
   return { ca, checkServerIdentity, agent: await agentFor(proxy, ca, userAgent) };
 }
 

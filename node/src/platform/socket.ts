@@ -1,6 +1,7 @@
 import type { LookupFunction } from "node:net";
-import WebSocket, { type ClientOptions } from "ws";
-import type { Link, LinkListener } from "../../../web/sdk/src/platform.ts";
+import type { ClientOptions, WebSocket } from "ws";
+import type { Link, LinkListener } from "../../../web/sdk/platform.ts";
+import { load } from "./load.ts";
 import { describeProxy, type Route, type RouteOptions, routeTo, socketOptions } from "./route.ts";
 
 /** Above the longest record, so that the core is the one to refuse it. */
@@ -48,7 +49,7 @@ export function dialRelay(address: string, listener: LinkListener, options: Rout
     sendText: (text) => socket?.send(text),
     async close() {
       if (!socket) await dialled;
-      if (!socket || socket.readyState === WebSocket.CLOSED) return;
+      if (!socket || socket.readyState === socket.CLOSED) return;
       await new Promise((closed) => socket?.once("close", closed).close());
     },
   };
@@ -60,7 +61,7 @@ export function openSocket(
   route: Route,
   listener: LinkListener,
 ): WebSocket {
-  const socket = new WebSocket(url, {
+  const socket = new (load("ws").WebSocket)(url, {
     // Masking stops a script from choosing the bytes that a proxy sees. Ciphertext does that
     // already, and a zero mask saves a pass over every byte at both ends.
     generateMask: (mask) => mask.fill(0),

@@ -1,6 +1,6 @@
 import { type AddressInfo, connect, createServer, type Socket } from "node:net";
-import type { Link, LinkListener, Tcp } from "../../../web/sdk/src/platform.ts";
-import { networks } from "../nearby/networks.ts";
+import type { Link, LinkListener, Tcp } from "../../../web/sdk/platform.ts";
+import { addresses } from "./servers.ts";
 import { MAX_MESSAGE } from "./socket.ts";
 
 const PREFIX = 4;
@@ -24,8 +24,7 @@ export const tcp: Tcp = {
 
 /** Loopback comes last, as it is of use only to a peer on this machine. */
 function addressesOf({ family, port }: AddressInfo): string[] {
-  return networks()
-    .flatMap(({ addresses }) => addresses)
+  return addresses()
     .filter((address) => address.family === "IPv4" || family === "IPv6")
     .sort((one, other) => Number(one.internal) - Number(other.internal))
     .map(({ address, family }) => (family === "IPv6" ? `[${address}]` : address))

@@ -3,7 +3,7 @@
 
 import { createRequire } from "node:module";
 import type * as Library from "node-datachannel";
-import type { RtcSignal } from "../../../web/sdk/src/core.ts";
+import type { RtcSignal } from "../../../web/sdk/platform.ts";
 
 export type Order =
   | { type: "dial"; offerer: boolean; iceServers: (string | Library.IceServer)[] }

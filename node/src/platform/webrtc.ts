@@ -1,11 +1,11 @@
 // Data channels, which live in a child process: see webrtc-process.ts.
 
-import { type ChildProcess, fork } from "node:child_process";
+import type { ChildProcess } from "node:child_process";
 import { existsSync } from "node:fs";
 import { createRequire } from "node:module";
 import type * as Library from "node-datachannel";
-import type { IceServer } from "../../../web/sdk/src/core.ts";
-import type { Link, LinkListener, RtcOptions } from "../../../web/sdk/src/platform.ts";
+import type { IceServer, Link, LinkListener, RtcOptions } from "../../../web/sdk/platform.ts";
+import { load } from "./load.ts";
 import type { Order, Report } from "./webrtc-process.ts";
 
 export const ICE_URL = /^(stun|turn):(\[[^\]]+\]|[^:?]+)(?::(\d+))?(?:\?transport=udp)?$/;
@@ -49,7 +49,7 @@ function startProcess(): ChildProcess {
     detached: true,
     windowsHide: true,
   };
-  return fork(findScript() ?? "", options);
+  return load("node:child_process").fork(findScript() ?? "", options);
 }
 
 /** One process for all links. It ends with the last of them, or with this process. */

@@ -1,7 +1,7 @@
-// `skybridge-compass`, in Node. The commands of the same names call these too.
+// `skybridge-compass`, in Node.
 
-import { functionsOn } from "../../../web/sdk/src/library/functions.ts";
+import { functionsOn } from "../../../web/sdk/platform.ts";
 import { nodeRuntime } from "./runtime.ts";
 
-export { SkyBridgeError } from "../../../web/sdk/src/errors.ts";
+export { SkyBridgeError } from "../../../web/sdk/platform.ts";
 export const { send, receive, pair, connect } = functionsOn(nodeRuntime);

@@ -1,4 +1,4 @@
-// Amounts in words, the same on the page and in a terminal.
+// Amounts in words.
 
 const PREFIXES = ["", "k", "M", "G", "T", "P"];
 

@@ -1,6 +1,7 @@
+import { readFile } from "node:fs/promises";
 import { beforeAll, expect, test } from "vitest";
-import { loadNodeCore } from "../../../node/src/platform/index.ts";
 import { AuditLog } from "./audit.ts";
+import { loadCore } from "./core.ts";
 
 const nowhere = { read: async () => undefined, update: async () => undefined };
 
@@ -13,7 +14,7 @@ const REVOKED = {
   cooldownLeft: 0,
 };
 
-beforeAll(loadNodeCore);
+beforeAll(() => loadCore(() => readFile(new URL("../wasm/core_bg.wasm", import.meta.url))));
 
 test("a slow subscriber loses the oldest events and is told once; a quick one loses none", async () => {
   const log = new AuditLog(nowhere, () => {});

@@ -7,14 +7,7 @@ export type * from "../wasm/core.js";
 export type { Event as SecurityEvent } from "../wasm/core.js";
 export {
   completeWord,
-  exitStatus,
-  forCommandLine,
-  inert,
-  inertLines,
   maxCallsAtOnce,
-  parseRate,
-  roomLabel,
-  searchForCode,
   Turns,
 } from "../wasm/core.js";
 
@@ -62,11 +55,6 @@ export const parseRelay = checked(core.parseRelay);
 export const checkText = checked(core.checkText);
 export const listProviders = checked(core.listProviders);
 export const listSuites = checked(core.listSuites);
-export const parseSettings = checked(core.parseSettings);
-export const checkSetting = checked(core.checkSetting);
-export const editSettings = checked(core.editSettings);
-export const chooseProxy = checked(core.chooseProxy);
-export const checkNearby = checked(core.checkNearby);
 
 export const createEndpoint = checked(
   (

@@ -3,11 +3,6 @@
 import type * as core from "./core.ts";
 import type { Paired, PairingProposal } from "./devices/index.ts";
 
-export interface CodeEvent extends Extract<core.ConnectionEvent, { type: "code" }> {
-  /** If the relay is this process's own: the link for other machines, if it is on a network. */
-  nearby?: { link: string | undefined };
-}
-
 /** What can be known about saving an offer before it is accepted. */
 export interface Prospect {
   /** The name of the download. */
@@ -20,8 +15,7 @@ export interface Prospect {
 }
 
 export type CallEvent =
-  | Exclude<core.ConnectionEvent, { type: "code" }>
-  | CodeEvent
+  | core.ConnectionEvent
   /** What this side is about to send. */
   | { type: "listed"; offer: core.Offer }
   /** The receiver is deciding. */

@@ -4,14 +4,12 @@ import type * as api from "../api/index.js";
 import type { ConnectionOptions } from "./connection.ts";
 import type * as core from "./core.ts";
 
-/** The page or the command line has a setting for each of these, but the public API has none. */
+/** The page has a setting for each of these, but the public API has none. */
 export interface ExtraSettings {
   /** The relay is only a stored default, so a link or a pairing may name another. */
   relayIsStored?: boolean;
   /** Where a new code's link leads, if not to the relay. */
   page?: string;
-  /** Node only: a file of further certificate authorities. */
-  ca?: string;
   provider?: string;
   padding?: core.Padding;
   handshakePadding?: core.HandshakePadding;

@@ -5,11 +5,13 @@ use futures_util::{FutureExt, stream};
 use serde::de::DeserializeOwned;
 use serde_bytes::{ByteBuf, Bytes};
 use skybridge_base::Result;
+use skybridge_bindings::convert::throw;
 use skybridge_device::system::{ByteSink, ByteStream, Disk, LocalBoxFuture, Source, Store};
 use skybridge_transfer::{SenderInput, SenderOutput, StoreReply, StoreRequest, StoreTraits};
 use tokio::sync::mpsc::UnboundedReceiver;
+use wasm_bindgen::prelude::*;
 
-use crate::object::{Closing, Object, channel};
+use crate::object::{Closing, Object, Thrown, channel};
 
 pub struct NodeDisk(pub Object);
 
@@ -33,6 +35,12 @@ impl Disk for NodeDisk {
     fn stdout(&self) -> Result<Box<dyn ByteSink>> {
         Ok(Box::new(self.0.call::<Object>("stdout", ())?))
     }
+}
+
+/// The receiver cannot do `what`, because of an error of Node's.
+#[wasm_bindgen(js_name = storageFailure)]
+pub fn storage_failure(what: &str, error: JsValue) -> JsValue {
+    throw(skybridge_device::system::storage_failure(what, &Thrown::from(error).into()))
 }
 
 /// A source or a store, of `node/src/files/requests.ts`.

@@ -78,13 +78,6 @@ pub fn rename_identity(identity: &[u8], name: &str) -> Result<Vec<u8>, JsValue> 
     Ok(identity.to_bytes().to_vec())
 }
 
-#[wasm_bindgen(js_name = rotateKemKeys)]
-pub fn rotate_kem_keys(identity: &[u8]) -> Result<Vec<u8>, JsValue> {
-    let mut identity = Identity::from_bytes(identity).map_err(throw)?;
-    identity.rotate_kem_keys();
-    Ok(identity.to_bytes().to_vec())
-}
-
 /// Fails with `storage` if the record is damaged or from a later version.
 #[wasm_bindgen(js_name = describeDevice, unchecked_return_type = "PairedDevice")]
 pub fn describe_device(record: &[u8]) -> Result<JsValue, JsValue> {
@@ -92,9 +85,9 @@ pub fn describe_device(record: &[u8]) -> Result<JsValue, JsValue> {
 }
 
 #[wasm_bindgen(unchecked_return_type = "Whereabouts")]
-pub fn whereabouts(record: &[u8], stays_nearby: bool, now: f64) -> Result<JsValue, JsValue> {
+pub fn whereabouts(record: &[u8], now: f64) -> Result<JsValue, JsValue> {
     let record = TrustRecord::from_bytes(record).map_err(throw)?;
-    to_js(&Whereabouts::of(&record, stays_nearby, time(now)))
+    to_js(&Whereabouts::of(&record, false, time(now)))
 }
 
 /// Nothing, if that was the record's only pairing.

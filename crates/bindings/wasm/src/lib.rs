@@ -5,6 +5,5 @@ mod audit;
 mod devices;
 mod endpoint;
 mod listener;
-mod settings;
 mod suites;
 mod words;

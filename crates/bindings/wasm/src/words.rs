@@ -1,7 +1,6 @@
 //! What a host needs to read from its user and write to them.
 
 use serde::Serialize;
-use skybridge_base::{FailureCode, text};
 use skybridge_bindings::convert::{from_js, throw, to_js};
 use skybridge_endpoint::{Invitation, RelayAddress};
 use skybridge_handshake::Code;
@@ -37,12 +36,6 @@ pub fn check_text(text: &str) -> Result<(), JsValue> {
     skybridge_transfer::limits::check_text(text).map_err(throw)
 }
 
-/// Bytes a second, from such as `1.5MB/s`. What it throws is a sentence of advice.
-#[wasm_bindgen(js_name = parseRate)]
-pub fn parse_rate(text: &str) -> Result<f64, JsValue> {
-    Ok(skybridge_transfer::parse_rate(text)? as f64)
-}
-
 /// Whether an offer carries on an earlier one of the same names.
 #[wasm_bindgen(js_name = continuesTransfer)]
 pub fn continues_transfer(
@@ -57,23 +50,4 @@ pub fn continues_transfer(
 #[wasm_bindgen(js_name = completeWord)]
 pub fn complete_word(prefix: &str) -> Vec<String> {
     Code::complete(prefix).into_iter().map(String::from).collect()
-}
-
-#[wasm_bindgen(js_name = exitStatus)]
-pub fn exit_status(
-    #[wasm_bindgen(unchecked_param_type = "FailureCode")] code: JsValue,
-) -> Result<u8, JsValue> {
-    from_js(code).map(FailureCode::exit_status)
-}
-
-/// Spells out whatever could move a terminal's cursor or reorder a line.
-#[wasm_bindgen]
-pub fn inert(text: &str) -> String {
-    text::inert(text)
-}
-
-/// Like `inert`, but line ends and tabs stay.
-#[wasm_bindgen(js_name = inertLines)]
-pub fn inert_lines(text: &str) -> String {
-    text::inert_lines(text)
 }

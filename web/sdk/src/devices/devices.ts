@@ -47,13 +47,6 @@ export class Devices {
     });
   }
 
-  async rotateKemKeys(): Promise<void> {
-    if (!(await this.storage.readIdentity())) {
-      throw new SkyBridgeError("usage", "This device has no keys yet. Pairing makes them.");
-    }
-    await this.storage.updateIdentity((stored) => open(this.#needed(stored), wasm.rotateKemKeys));
-  }
-
   /** The same object while the stored identity is the same, so that connections share it. */
   async own(): Promise<OwnDevice> {
     const stored = this.#needed(await this.storage.readIdentity());
@@ -128,8 +121,8 @@ export class Devices {
   }
 
   /** How to find a relay at which to call a device, when none is set. */
-  async whereabouts(name: string, staysNearby = false): Promise<wasm.Whereabouts> {
-    return wasm.whereabouts((await this.find(name)).record, staysNearby, Date.now());
+  async whereabouts(name: string): Promise<wasm.Whereabouts> {
+    return wasm.whereabouts((await this.find(name)).record, Date.now());
   }
 
   async #recordChange(record: Uint8Array, edit: DeviceEdit | undefined): Promise<void> {

@@ -1,33 +1,15 @@
 // What every public function shares: its signal, its events and the errors that it rejects with.
 
 import type * as api from "../../api/index.js";
-import type { SenderConfig } from "../core.ts";
 import { SkyBridgeError, toSkyBridgeError } from "../errors.ts";
 import type { CallEvent } from "../events.ts";
-import type { ExtraSettings, Settings } from "../settings.ts";
-import type { ReceiveOptions } from "../transfer/index.ts";
+import type { Settings } from "../settings.ts";
 import { refuseUnknown } from "./options.ts";
-
-/** No entry of the package exports this key, so nothing under it is part of the public API. */
-export const EXTRAS = Symbol("extras");
-
-/** What the command line needs beyond the public options. */
-export interface Extras {
-  settings?: ExtraSettings;
-  /** Hears every event, of which the public `onEvent` hears a part. */
-  onEvent?(event: CallEvent): void;
-  sender?: SenderConfig;
-  /** Asks and answers in place of `accept`, and takes a text itself. */
-  receiver?: Omit<ReceiveOptions, "open" | "onEvent">;
-}
-
-export type Options = api.CallOptions & { [EXTRAS]?: Extras };
 
 const SETTINGS = ["code", "to", "relay", "name", "path", "policy", "suite", "via", "home"] as const;
 
 export interface Call {
   settings: Settings;
-  extras: Extras;
   /** Its reason is always a `SkyBridgeError`. */
   signal: AbortSignal;
   /** The peer is told, but not the reason: that is the caller's own, and stays here as `cause`. */
@@ -40,7 +22,7 @@ export interface Call {
 }
 
 export async function perform<Result>(
-  options: Options,
+  options: api.CallOptions,
   work: (call: Call) => Promise<Result>,
 ): Promise<Result> {
   const controller = new AbortController();
@@ -51,7 +33,6 @@ export async function perform<Result>(
   const latest = ((type) => heard.get(type)) as Call["latest"];
   function tell(event: CallEvent): void {
     heard.set(event.type, event);
-    options[EXTRAS]?.onEvent?.(event);
     const shown = publicEvent(event);
     try {
       if (shown) options.onEvent?.(shown);
@@ -70,10 +51,9 @@ export async function perform<Result>(
     if (options.signal?.aborted) onAbort();
     options.signal?.addEventListener("abort", onAbort);
     signal.throwIfAborted();
-    const extras = options[EXTRAS] ?? {};
     const { code, to, relay, name, path, policy, suite, via, home } = options;
-    const settings = { code, to, relay, name, path, policy, suite, via, home, ...extras.settings };
-    return await work({ settings, extras, signal, cancel, tell, latest });
+    const settings = { code, to, relay, name, path, policy, suite, via, home };
+    return await work({ settings, signal, cancel, tell, latest });
   } catch (thrown) {
     const error = toSkyBridgeError(thrown);
     if (!signal.aborted) throw error;

@@ -1,4 +1,3 @@
 export type { FileSource, FileStore, MaybePromise } from "./files.ts";
 export { type ReceiveOptions, receive } from "./receive.ts";
-export { requireWhole } from "./run.ts";
 export { type SendOptions, send } from "./send.ts";

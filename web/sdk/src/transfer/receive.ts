@@ -5,7 +5,6 @@ import { type Carrier, Lane, Outcome, type TransferHooks } from "./run.ts";
 
 /** `ended` aborts if the connection ends while the user is being asked. */
 export interface ReceiveOptions extends TransferHooks {
-  config?: core.ReceiverConfig;
   onOffer?(offer: core.Offer): void;
   /** Where the offer would be saved, or `undefined` to decline. Not called for a text. */
   open(
@@ -54,7 +53,7 @@ export async function receive(
     feed(acceptance ? { type: "accept", acceptance } : { type: "decline" });
   }
 
-  const feed = connection.start("receiver", options.config ?? {}, (output) => {
+  const feed = connection.start("receiver", {}, (output) => {
     switch (output.type) {
       case "offer":
         offer = output.offer;

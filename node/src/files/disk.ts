@@ -1,0 +1,67 @@
+import { createReadStream, fstatSync } from "node:fs";
+import {
+  type ByteSink,
+  type ByteSource,
+  messageOf,
+  SkyBridgeError,
+} from "../../../web/sdk/platform.ts";
+import { inert } from "../module.ts";
+import { storageError } from "./errors.ts";
+import { FolderStore } from "./folder-store.ts";
+import { writeAll } from "./io.ts";
+import { serveSource, serveStore } from "./requests.ts";
+import { flushOpen } from "./small-files.ts";
+import { DiskSource } from "./source.ts";
+import { folderTraits } from "./traits.ts";
+
+export const disk = {
+  source: (paths: string[]) => serveSource(new DiskSource(paths)),
+  folderTraits,
+  store: (folder: string) => serveStore(new FolderStore(folder)),
+
+  stdin(): ByteSource {
+    let chunks: AsyncIterator<Uint8Array, undefined> | undefined;
+    return {
+      async read() {
+        try {
+          chunks ??= standardInput()[Symbol.asyncIterator]();
+          return (await chunks.next()).value;
+        } catch (thrown) {
+          const message = `Cannot read the stream: ${inert(messageOf(thrown))}.`;
+          throw new SkyBridgeError("storage", message);
+        }
+      },
+    };
+  },
+
+  stdout(): ByteSink {
+    const fail = (thrown: unknown) =>
+      Promise.reject(storageError("write to standard output", thrown));
+    const flush = async () => {
+      if (fstatSync(1).isFile()) flushOpen(1);
+    };
+    return {
+      write: (bytes) => writeOutput(1, bytes).catch(fail),
+      close: () => flush().catch(fail),
+    };
+  },
+};
+
+function standardInput(): AsyncIterable<Uint8Array, undefined> {
+  const stats = fstatSync(0);
+  // Node's own stream takes these for empty.
+  const isOdd = stats.isBlockDevice() || stats.isDirectory();
+  return isOdd ? createReadStream("", { fd: 0 }) : process.stdin;
+}
+
+/** Queues `bytes` for standard output or error at once, and resolves when they have left. */
+export async function writeOutput(fd: number, bytes: Uint8Array): Promise<void> {
+  // Node's own stream takes a short write to a file, as on a full disk, for a whole one.
+  if (fstatSync(fd).isFile()) return writeAll(fd, bytes);
+  const stream = fd === 1 ? process.stdout : process.stderr;
+  // The callback has the error, which would otherwise end the process.
+  if (stream.listenerCount("error") === 0) stream.on("error", () => {});
+  await new Promise<void>((resolve, reject) => {
+    stream.write(bytes, (error) => (error ? reject(error) : resolve()));
+  });
+}

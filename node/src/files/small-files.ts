@@ -1,0 +1,107 @@
+import * as fs from "node:fs";
+import { join } from "node:path";
+import { errorCode } from "./errors.ts";
+import { isUnflushable } from "./flush.ts";
+import { writeAll } from "./io.ts";
+import { systemPath } from "./paths.ts";
+
+const FLAGS = { new: "wx", existing: "r+", append: "a", public: "w" };
+const PIECE_BYTES = 64 << 10;
+
+export const files = {
+  join,
+  absolute: systemPath,
+
+  metadata(path: string, followsLink: boolean) {
+    const stats = (followsLink ? fs.statSync : fs.lstatSync)(path, { bigint: true });
+    return {
+      isFile: stats.isFile(),
+      isDevice: stats.isCharacterDevice() || stats.isBlockDevice(),
+      len: stats.size,
+      modified: Math.max(0, Number(stats.mtimeMs)),
+      version: `${stats.ino}:${stats.mtimeNs}:${stats.size}`,
+    };
+  },
+
+  list: (folder: string) => fs.readdirSync(folder),
+
+  read: (path: string, offset: number, maxLength: number) =>
+    withFile(path, "r", (fd) => {
+      let [bytes, filled] = [new Uint8Array(Math.min(maxLength, PIECE_BYTES)), 0];
+      for (;;) {
+        const position = offset === 0 ? null : offset + filled;
+        const count = fs.readSync(fd, bytes, filled, bytes.length - filled, position);
+        filled += count;
+        if (count === 0 || filled === maxLength) return bytes.subarray(0, filled);
+        if (filled < bytes.length) continue;
+        const larger = new Uint8Array(Math.min(maxLength, 4 * filled));
+        larger.set(bytes);
+        bytes.fill(0);
+        bytes = larger;
+      }
+    }),
+
+  write(path: string, how: keyof typeof FLAGS, bytes: Uint8Array): void {
+    let isMade = false;
+    try {
+      const write = (fd: number) => {
+        isMade = how === "new";
+        writeAll(fd, bytes);
+        if (bytes.length > 0) flushOpen(fd);
+      };
+      withFile(path, FLAGS[how], write, how === "public" ? 0o666 : 0o600);
+    } catch (thrown) {
+      if (isMade) fs.rmSync(path, { force: true });
+      throw thrown;
+    } finally {
+      bytes.fill(0);
+    }
+  },
+
+  rename: fs.renameSync,
+  remove: fs.unlinkSync,
+
+  makeFolder(path: string, isPrivate: boolean): void {
+    fs.mkdirSync(path, { recursive: true, mode: isPrivate ? 0o700 : 0o777 });
+  },
+
+  makePrivate(folder: string): void {
+    if (fs.statSync(folder).uid === process.getuid?.()) fs.chmodSync(folder, 0o700);
+  },
+
+  flushFolder(folder: string): void {
+    try {
+      withFile(folder, "r", fs.fsyncSync);
+    } catch (thrown) {
+      if (!isUnflushable(thrown)) throw thrown;
+    }
+  },
+
+  processId: () => process.pid,
+  processNamespace: () => fs.readlinkSync("/proc/self/ns/pid"),
+
+  hasEnded(processId: number): boolean {
+    try {
+      return !process.kill(processId, 0);
+    } catch (thrown) {
+      return errorCode(thrown) === "ESRCH";
+    }
+  },
+};
+
+export function flushOpen(fd: number): void {
+  try {
+    fs.fdatasyncSync(fd);
+  } catch (thrown) {
+    if (!isUnflushable(thrown)) throw thrown;
+  }
+}
+
+function withFile<Result>(path: string, flags: string, use: (fd: number) => Result, mode?: number) {
+  const fd = fs.openSync(path, flags, mode);
+  try {
+    return use(fd);
+  } finally {
+    fs.closeSync(fd);
+  }
+}
