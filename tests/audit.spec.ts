@@ -1,10 +1,10 @@
+// The log on real disks. The command's own tests are in crates/core/command.
+
 import { cp, readdir, readFile, stat, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { ROOT } from "./support/cli.ts";
 import { expect, writeNoise } from "./support/fixtures.ts";
 import { button, test } from "./support/page.ts";
-
-const lines = (cli) => cli.stdout.toString().trimEnd().split("\n");
 
 async function pairAndSend(run, dir, native: boolean) {
   const maker = run(["pair", "--name", "desk"], { home: "desk", native });
@@ -23,8 +23,8 @@ async function pairAndSend(run, dir, native: boolean) {
   return { link, quiet: [joiner, listener, sender] };
 }
 
-async function verify(run, home: string, ...flags: string[]) {
-  const cli = run(["audit", "verify", ...flags], { home });
+async function verify(run, home: string, native = false) {
+  const cli = run(["audit", "verify"], { home, native });
   return { status: await cli.exited, ...(await cli.event("verdict")) };
 }
 
@@ -39,7 +39,7 @@ for (const native of [false, true]) {
       const ended = entries.findLast(({ type }) => type === "sessionEnded");
       expect(ended).toMatchObject({ suite: "xwing-fs", policy: "default", fallback: false });
       expect(entries.map(({ type }) => type)).toContain("devicePaired");
-      const verdict = await verify(run, home);
+      const verdict = await verify(run, home, native);
       expect(verdict).toMatchObject({ status: 0, entries: entries.length });
       expect(verdict.witnessed.seq).toBeGreaterThanOrEqual(ended.seq);
       expect((await stat(join(dir, home, "audit.jsonl"))).mode & 0o777).toBe(0o600);
@@ -59,55 +59,16 @@ for (const native of [false, true]) {
       expect(log).not.toContain("merger");
     }
   });
-}
 
-test("verify tells tampering from a crash", async ({ run, dir }) => {
-  await pairAndSend(run, dir, false);
-  const path = join(dir, "laptop/audit.jsonl");
-  const whole = (await readFile(path, "utf8")).split(/(?<=\n)/);
-  const after = async (changed: string[], ...flags: string[]) => {
-    await writeFile(path, changed.join(""));
-    return verify(run, "laptop", ...flags);
-  };
-
-  const edited = whole.with(2, whole[2].replace(/"time":\d/, '"time":2'));
-  expect(await after(edited)).toMatchObject({ status: 1, tampering: { kind: "edited", seq: 3 } });
-  const torn = await after([...whole, '{"v":1,"se']);
-  expect(torn).toMatchObject({ status: 0, torn: [`audit.jsonl line ${whole.length + 1}`] });
-
-  await run(["devices", "revoke", "desk"], { home: "laptop" }).expectStatus(0);
-  expect(await verify(run, "laptop")).toMatchObject({ status: 0, entries: whole.length + 2 });
-  expect((await after(whole.slice(0, 4))).tampering).toMatchObject({ kind: "truncated", seq: 5 });
-
-  // With the checkpoints gone too, the peer's own log still tells.
-  await cp(path, join(dir, "bare/audit.jsonl"));
-  const shown = run(["audit", "show"], { home: "desk" });
-  await shown.expectStatus(0);
-  const { detail } = shown.events("audit").findLast(({ type }) => type === "checkpointSigned");
-  expect((await verify(run, "bare")).status).toBe(0);
-  expect((await verify(run, "bare", "--head", detail)).tampering.kind).toBe("truncated");
-});
-
-test("the first stored format opens, and is shown, filtered and exported", async ({ run, dir }) => {
-  await cp(join(ROOT, "tests/fixtures/audit-v1"), join(dir, "home"), { recursive: true });
-  const audit = async (...args: string[]) => {
-    const cli = run(["audit", ...args], { home: "home", json: false });
+  test(`${kind} command line shows and filters a log in local time`, async ({ run, dir }) => {
+    await cp(join(ROOT, "tests/fixtures/audit-v1"), join(dir, "home"), { recursive: true });
+    const range = ["--since", "2026-12-25T05:22:27", "--until", "2026-12-25T05:22:27.600"];
+    const env = { TZ: "EST5EDT" };
+    const cli = run(["audit", ...range], { home: "home", json: false, native, env });
     await cli.expectStatus(0);
-    return lines(cli);
-  };
-  const stored = (await readFile(join(dir, "home/audit.jsonl"), "utf8")).trimEnd().split("\n");
-  const { deviceId } = stored.map(JSON.parse).findLast((entry) => entry.deviceId);
-
-  expect((await audit("verify")).join(" ")).toMatch(/is intact.*signed up to entry.*not paired/);
-  expect(await audit("export")).toEqual(stored);
-  expect(await audit("export", "--format", "csv")).toHaveLength(stored.length + 1);
-  const aboutPeer = await audit("show", "--peer", deviceId.slice(0, 8), "--since", "2020-01-01");
-  expect(aboutPeer).toHaveLength(stored.filter((line) => line.includes(deviceId)).length);
-  expect(aboutPeer.join("\n")).toContain("Connected with xwing-fs");
-  expect(await audit("show", "--severity", "high")).toEqual([""]);
-  expect(await audit("show", "--until", "2020-01-01")).toEqual([""]);
-  await run(["audit", "show", "--since", "03/04/2026"]).expectStatus(2, "usage");
-});
+    expect(cli.stdout.toString()).toMatch(/^2 {2}2026-12-25 05:22:27 .*\n3 .*\n$/);
+  });
+}
 
 test("processes that share a home keep one chain; an unwritable one only warns", async ({
   run,

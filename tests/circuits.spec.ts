@@ -1,6 +1,8 @@
 // Circuits between real processes. The protocol's own tests are in crates/core/onion.
 
+import { once } from "node:events";
 import { readFile, writeFile } from "node:fs/promises";
+import { connect } from "node:net";
 import { join } from "node:path";
 import { peersOf, startHops } from "./support/circuits.ts";
 import { expectSamePixels, screenOf, test, view } from "./support/desktop.ts";
@@ -88,11 +90,11 @@ test("a file goes through Node and native hops, and outlives one of them", async
     expect(text.receiver.stdout.toString()).toBe("hello");
     expect(text.sender.events("done")).toMatchObject([{ path: "relay" }]);
   }
-  const seated = await start(["doctor", "--via", via], {}).event(
-    "check",
-    (it) => it.name === "relay",
-  );
-  expect(seated.message).toContain("through a circuit");
+  for (const native of [false, true]) {
+    const doctor = start(["doctor", "--via", via], { native });
+    const seated = await doctor.event("check", (it) => it.name === "relay");
+    expect(seated.message).toContain("through a circuit");
+  }
 
   // It fails, and never asks the relay.
   await hops.get(guard).kill();
@@ -266,3 +268,33 @@ test("both command lines read one home's keys alike, and refuse damaged ones", a
     await run(["hop", "--port", "0"], { native, home: "home" }).expectStatus(5, "storage");
   }
 });
+
+for (const native of [false, true]) {
+  test(`a ${native ? "native" : "Node"} hop cuts callers it has no use for, and says why it cannot listen`, async ({
+    run,
+    dir,
+  }) => {
+    const hop = run(["hop", "--port", "0", "--max-circuits", "1"], { native });
+    const { port } = new URL((await hop.event("listening")).url);
+    const call = async () => {
+      const socket = connect(Number(port), "127.0.0.1")
+        .on("error", () => {})
+        .resume();
+      await once(socket, "connect");
+      return { socket, closed: new Promise((closed) => socket.once("close", closed)) };
+    };
+    const [first, second] = [await call(), await call()];
+    await second.closed;
+    expect(first.socket.closed).toBe(false);
+    first.socket.write("GET / HTTP/1.1\r\nHost: hop\r\n\r\n");
+    await first.closed;
+
+    const taken = run(["hop", "--port", port], { native });
+    await taken.expectStatus(4, "relayUnreachable");
+    expect((await taken.event("error")).message).toContain("Choose another --port");
+    await writeFile(join(dir, "bad.pem"), "neither");
+    const tls = ["--tls-cert", "bad.pem", "--tls-key", "bad.pem"];
+    await run(["hop", "--port", "0", ...tls], { native }).expectStatus(2, "usage");
+    expect(await hop.kill("SIGTERM")).toBe(0);
+  });
+}

@@ -11,12 +11,7 @@ const PIN = "0".repeat(64);
 
 for (const [what, method, agent, command] of [
   ["a relay", "upgrade", VERSIONED, (url) => [[...SEND, "--relay", url]]],
-  [
-    "a relay, from doctor",
-    "upgrade",
-    VERSIONED,
-    (url) => [["doctor", "--relay", url], { native: false }],
-  ],
+  ["a relay, from doctor", "upgrade", VERSIONED, (url) => [["doctor", "--relay", url]]],
   ["a proxy", "connect", VERSIONED, (url) => [SEND, { env: { ALL_PROXY: url } }]],
   ["a list's source", "upgrade", "SkyBridge", (url) => [[...SEND, "--via", `${url}#${PIN}`]]],
   [

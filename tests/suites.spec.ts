@@ -6,6 +6,21 @@ import { expect, hashFile, writeNoise } from "./support/fixtures.ts";
 import { accept, button, card, hashDownload, offerTo } from "./support/page.ts";
 import { Device, restoreFixture } from "./support/pairing.ts";
 
+test("both command lines list the same suites, each with its own providers", async ({ run }) => {
+  const listings = [];
+  for (const [native, provider] of [
+    [false, "simd"],
+    [true, "liboqs"],
+  ]) {
+    const cli = run(["suites"], { native });
+    await cli.expectStatus(0);
+    for (const { providers } of cli.events("suite")) expect(providers[0]).toBe(provider);
+    listings.push(cli.events("suite").map(({ providers, ...suite }) => suite));
+  }
+  expect(listings[0]).toHaveLength(44);
+  expect(listings[1]).toEqual(listings[0]);
+});
+
 test("a file goes by code between Node and native, whichever names the suite", async ({
   run,
   dir,

@@ -85,7 +85,7 @@ fn the_first_stored_format_opens_and_is_shown_filtered_and_exported() {
         for line in ["show --severity high", "show --until 2020-01-01", "--severity high export"] {
             assert!(lines(&me, line).await.is_empty(), "{line}");
         }
-        me.run("audit --peer nobody").fails(1, "unknownDevice").await;
+        me.run("audit --peer nobody").fails(2, "unknownDevice").await;
         me.run("audit --severity high verify").fails(2, "usage").await;
         me.run("audit verify --head 1").fails(2, "usage").await;
     });
