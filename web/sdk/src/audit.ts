@@ -96,9 +96,8 @@ export class AuditLog {
     return this.#storage.read((files) => checked(wasm.exportAudit)(files, filter, format));
   }
 
-  /** `heads` are known from elsewhere, such as a paired device's own log. */
-  verify(heads: string[] = []): Promise<wasm.AuditVerdict> {
-    return this.#storage.read((files) => checked(wasm.verifyAudit)(files, heads));
+  verify(paired: [id: string, name: string][]): Promise<[isIntact: boolean, verdict: string[]]> {
+    return this.#storage.read((files) => checked(wasm.verifyAudit)(files, paired));
   }
 
   #inTurn<Result>(work: () => Promise<Result>): Promise<Result | undefined> {
@@ -118,32 +117,4 @@ export class AuditLog {
       this.#published.addEventListener("event", () => resolve(), { once: true, signal });
     });
   }
-}
-
-/** What a verdict means, a sentence at a time. `nameOf` knows the devices that are paired now. */
-export function explainVerdict(
-  { entries, tampering, torn, witnessed }: wasm.AuditVerdict,
-  nameOf: (deviceId: string) => string | undefined,
-): string[] {
-  const tears = torn.map((place) => `A crash left ${place} torn. The chain is not affected.`);
-  if (tampering) return [tampering.message, ...tears];
-  if (entries === 0) return ["The audit log is empty.", ...tears];
-
-  const sound = `The chain of ${entries} ${entries === 1 ? "entry" : "entries"} is intact.`;
-  if (!witnessed) {
-    const unsigned =
-      "No paired device has signed it, so a rewritten or shortened log would pass too.";
-    return [sound, ...tears, unsigned];
-  }
-  const when = new Date(witnessed.time).toLocaleString();
-  const signer = nameOf(witnessed.deviceId);
-  if (signer === undefined) {
-    const stranger =
-      `It is signed up to entry ${witnessed.seq} by ${witnessed.deviceId}, which is not paired ` +
-      "now. Anyone can make a key, so that proves nothing unless you know this ID.";
-    return [sound, ...tears, stranger];
-  }
-  const signed = `${signer} signed it up to entry ${witnessed.seq} on ${when}.`;
-  const rest = witnessed.seq < entries ? ["Nothing vouches for the entries after that."] : [];
-  return [sound, ...tears, signed, ...rest];
 }

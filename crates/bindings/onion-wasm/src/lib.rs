@@ -3,11 +3,9 @@
 //! are wiped.
 
 mod client;
-mod hop;
 
 use js_sys::Uint8Array;
 use serde::Serialize;
-use serde::de::DeserializeOwned;
 use skybridge_base::{Failure, FailureCode, Time};
 use skybridge_crypto::Secret;
 use skybridge_onion::Message;
@@ -36,12 +34,6 @@ fn fetched(outcome: &Message) -> Result<&[u8], &str> {
         Message::Binary(list) => Ok(list),
         Message::Text(reason) => Err(reason),
     }
-}
-
-fn from_js<T: DeserializeOwned>(value: JsValue) -> Result<T, JsValue> {
-    serde_wasm_bindgen::from_value(value).map_err(|error| {
-        throw(Failure::new(FailureCode::Usage, format!("The core was given a bad value: {error}")))
-    })
 }
 
 fn to_js(value: &impl Serialize) -> Result<JsValue, JsValue> {

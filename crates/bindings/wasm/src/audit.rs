@@ -1,7 +1,7 @@
 //! The audit log, over files that JavaScript holds, and the queues of those who follow its events.
 
-use js_sys::Uint8Array;
-use skybridge_audit::{AuditFilter, Checkpoint, Files, Head, Log};
+use js_sys::{Date, Uint8Array};
+use skybridge_audit::{AuditFilter, Checkpoint, Files, Log};
 use skybridge_base::{Failure, FailureCode, Result};
 use skybridge_bindings::convert::{from_js, throw, time, to_js};
 use skybridge_endpoint::DeviceEdit;
@@ -90,10 +90,17 @@ pub fn keep_checkpoint(files: JsFiles, json: &str) -> Result<(), JsValue> {
     checkpoint.map_or(Ok(()), |checkpoint| Log(files).keep(&checkpoint).map_err(throw))
 }
 
-#[wasm_bindgen(js_name = verifyAudit, unchecked_return_type = "AuditVerdict")]
-pub fn verify_audit(files: JsFiles, heads: Vec<String>) -> Result<JsValue, JsValue> {
-    let heads: Result<Vec<Head>> = heads.iter().map(|head| head.parse()).collect();
-    to_js(&heads.and_then(|heads| Log(files).verify(&heads)).map_err(throw)?)
+#[wasm_bindgen(js_name = verifyAudit, unchecked_return_type = "[isIntact: boolean, verdict: string[]]")]
+pub fn verify_audit(
+    files: JsFiles,
+    #[wasm_bindgen(unchecked_param_type = "[id: string, name: string][]")] paired: JsValue,
+) -> Result<JsValue, JsValue> {
+    let paired: Vec<(String, String)> = from_js(paired)?;
+    let verdict = Log(files).verify(&[]).map_err(throw)?;
+    let (id, time) = verdict.witnessed.as_ref().map(|it| (&it.device_id, it.time.0 as f64)).unzip();
+    let signer = paired.iter().find(|(known, _)| Some(known) == id).map(|(_, name)| name.as_str());
+    let signed_on = Date::new(&time.into()).to_locale_string("default", &JsValue::UNDEFINED);
+    to_js(&(verdict.tampering.is_none(), verdict.explain(signer, &String::from(signed_on))))
 }
 
 #[wasm_bindgen(js_name = readAudit, unchecked_return_type = "AuditEntry[]")]

@@ -4,7 +4,7 @@ import instantiate, { type InitInput, type Source } from "../../wasm/circuits.js
 import type { Link, LinkListener } from "../platform.ts";
 
 export type * from "../../wasm/circuits.js";
-export { Client, Hop, Seed, sourceOf } from "../../wasm/circuits.js";
+export { Client, sourceOf } from "../../wasm/circuits.js";
 
 /** What differs between a browser and Node. */
 export interface CircuitHost {

@@ -22,7 +22,6 @@ pub struct Publisher {
 }
 
 #[derive(Debug, Serialize)]
-#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 pub struct Publication {
     /// One line of text.
     pub list: String,

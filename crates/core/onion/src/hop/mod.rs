@@ -10,7 +10,6 @@ use std::cell::RefCell;
 use std::net::IpAddr;
 use std::rc::Rc;
 
-use serde::{Deserialize, Serialize};
 use skybridge_base::{Advice, Result, Time};
 use skybridge_crypto::{Label, Provider, Rng, Secret};
 
@@ -25,9 +24,7 @@ use crate::usage;
 const DEFAULT_MAX_CIRCUITS: u32 = 400;
 const MOST_CIRCUITS: u32 = 100_000;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
-#[serde(rename_all = "camelCase")]
+#[derive(Clone, Debug)]
 pub struct HopConfig {
     /// Where others reach it.
     pub address: String,
@@ -35,23 +32,18 @@ pub struct HopConfig {
     pub exits: Vec<String>,
     /// The list of the only hops to which it extends, as [`Via::parse`] reads it.
     pub directory: String,
-    #[serde(default)]
     pub max_circuits: Option<u32>,
 }
 
 /// What came of fetching the list, and how long to wait before the next fetch.
-#[derive(Debug, Serialize, Deserialize)]
-#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
-#[serde(rename_all = "camelCase")]
+#[derive(Debug)]
 pub struct Refresh {
     /// Absent if nothing has changed.
     pub event: Option<DirectoryEvent>,
     pub wait_ms: u32,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
-#[serde(tag = "type", rename_all = "camelCase")]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum DirectoryEvent {
     /// `listed` is whether this hop is in the list, as it now describes itself.
     Loaded {
@@ -126,10 +118,6 @@ impl Hop {
 
     pub fn descriptor(&self) -> String {
         self.0.borrow().descriptor.clone()
-    }
-
-    pub fn max_circuits(&self) -> u32 {
-        self.0.borrow().capacity.max_circuits
     }
 
     pub fn directory_source(&self) -> Source {

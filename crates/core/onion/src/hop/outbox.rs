@@ -2,15 +2,11 @@
 
 use std::collections::VecDeque;
 
-use serde::{Deserialize, Serialize};
-
 use crate::cell::Content;
 use crate::layer::Layer;
 use crate::stream::Message;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
-#[serde(rename_all = "camelCase")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Side {
     /// The socket that called this hop.
     Near,
@@ -18,18 +14,12 @@ pub enum Side {
     Far,
 }
 
-#[derive(Debug, Serialize)]
-#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
-#[serde(tag = "type", rename_all = "camelCase")]
+#[derive(Debug)]
 pub enum PassageOutput {
     /// Opens the far WebSocket, and follows no redirect.
     Dial { url: String },
     /// Answer with [`super::Passage::written`] when it has left.
-    Send {
-        side: Side,
-        #[cfg_attr(feature = "typescript", tsify(type = "Uint8Array | string"))]
-        message: Message,
-    },
+    Send { side: Side, message: Message },
     /// The last output. Close both sockets, giving what is queued a few seconds to leave.
     Close,
 }

@@ -1,6 +1,6 @@
 // This browser's audit log, for its connections and for the page's viewer.
 
-import { AuditLog, explainVerdict } from "../../audit.ts";
+import { AuditLog } from "../../audit.ts";
 import type { AuditEntry, AuditFilter, AuditFormat } from "../../core.ts";
 import { auditStorage } from "../audit-storage.ts";
 import type { DeviceList } from "../messages.ts";
@@ -28,12 +28,11 @@ export async function auditReport(
   { devices }: DeviceList,
 ): Promise<AuditReport> {
   await auditLog().settled();
-  const verdict = await auditLog().verify();
-  const nameOf = (id: string) => devices.find((device) => device.id === id)?.name;
+  const [isIntact, verdict] = await auditLog().verify(devices.map(({ id, name }) => [id, name]));
   return {
     entries: await auditLog().entries(filter),
-    isIntact: !verdict.tampering,
-    verdict: [...explainVerdict(verdict, nameOf), ...(fault ? [fault] : [])],
+    isIntact,
+    verdict: [...verdict, ...(fault ? [fault] : [])],
   };
 }
 
