@@ -7,8 +7,7 @@ export type * from "../wasm/core.js";
 export type { Event as SecurityEvent } from "../wasm/core.js";
 export {
   completeWord,
-  maxCallsAtOnce,
-  Turns,
+  ListenerState,
 } from "../wasm/core.js";
 
 // biome-ignore format: one section a line

@@ -1,11 +1,53 @@
 //! The rules that span a listener's connections.
 
-use skybridge_bindings::convert::{time, to_js};
+use skybridge_bindings::convert::{from_js, time, to_js};
 use wasm_bindgen::prelude::*;
 
-#[wasm_bindgen(js_name = maxCallsAtOnce)]
-pub fn max_calls_at_once() -> usize {
-    skybridge_endpoint::MAX_CALLS_AT_ONCE
+#[wasm_bindgen]
+#[derive(Debug, Default)]
+pub struct ListenerState(skybridge_device::ListenerState);
+
+#[wasm_bindgen]
+impl ListenerState {
+    #[wasm_bindgen(constructor)]
+    pub fn new() -> ListenerState {
+        Self::default()
+    }
+
+    pub fn follow(
+        &mut self,
+        #[wasm_bindgen(unchecked_param_type = "Uint8Array[]")] records: JsValue,
+        #[wasm_bindgen(unchecked_param_type = "Failure[]")] problems: Vec<JsValue>,
+    ) -> Result<(), JsValue> {
+        let problems = problems.into_iter().map(from_js).collect::<Result<_, _>>()?;
+        self.0.follow(from_js(records)?, problems);
+        Ok(())
+    }
+
+    #[wasm_bindgen(js_name = setReachable)]
+    pub fn set_reachable(
+        &mut self,
+        line: u32,
+        #[wasm_bindgen(unchecked_param_type = "Failure | undefined")] trouble: JsValue,
+    ) -> Result<(), JsValue> {
+        self.0.set_reachable(line, from_js(trouble)?);
+        Ok(())
+    }
+
+    #[wasm_bindgen(js_name = beginCall, unchecked_return_type = "PairedDevice | undefined")]
+    pub fn begin_call(&mut self, line: u32) -> Result<JsValue, JsValue> {
+        to_js(&self.0.begin_call(line))
+    }
+
+    #[wasm_bindgen(js_name = endCall)]
+    pub fn end_call(&mut self, line: u32) {
+        self.0.end_call(line);
+    }
+
+    #[wasm_bindgen(unchecked_return_type = "ListenerOrder | undefined")]
+    pub fn poll(&mut self) -> Result<JsValue, JsValue> {
+        to_js(&self.0.poll())
+    }
 }
 
 /// Times are milliseconds on any one clock.

@@ -6,9 +6,11 @@ import { listen } from "./listen.ts";
 
 test("16 calls of one device are taken at once, and another only when one has ended", async () => {
   await loadCore(() => readFile(new URL("../../wasm/core_bg.wasm", import.meta.url)));
+  const fixture = "../../../../crates/core/policy/tests/policy/fixtures/record-v1.bin";
+  const record = await readFile(new URL(fixture, import.meta.url));
   const devices = {
     storage: { watch: () => () => {} },
-    list: async () => ({ pairings: [{ device: { fingerprint: "a" } }], problems: [] }),
+    list: async () => ({ pairings: [{ record }], problems: [] }),
     own: async () => ({}),
   };
   const { promise: closed, resolve: abort } = Promise.withResolvers();

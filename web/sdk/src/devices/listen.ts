@@ -1,9 +1,9 @@
-// Waits for the calls of every paired device, following the list as it changes.
+// Waits for the calls of every paired device, as the core's `ListenerState` directs.
 
 import type { Connection } from "../connection.ts";
-import { maxCallsAtOnce, type PairedDevice } from "../core.ts";
+import { type ListenerOrder, ListenerState, type PairedDevice } from "../core.ts";
 import { SkyBridgeError, toSkyBridgeError } from "../errors.ts";
-import type { Devices, Pairing } from "./devices.ts";
+import type { Devices } from "./devices.ts";
 import type { Call } from "./meetings.ts";
 
 export interface ListenOptions {
@@ -19,22 +19,15 @@ export interface ListenOptions {
   onTrouble(error: SkyBridgeError): void;
 }
 
-interface Post {
-  device: PairedDevice;
-  connection?: Connection;
-  isListening: boolean;
-  calls: number;
-}
-
 /** Resolves once `signal` has aborted and every call has ended. */
 export async function listen(devices: Devices, options: ListenOptions): Promise<void> {
-  /** By `keyOf`. */
-  const posts = new Map<string, Post>();
+  const { relay } = options;
+  const state = new ListenerState();
+  /** A line has no connection until it is ready to meet. */
+  const lines = new Map<number, Connection | undefined>();
   const tasks = new Set<Promise<void>>();
   const failed = new AbortController();
   const ended = () => options.signal.aborted || failed.signal.aborted;
-  let lastTold: string | undefined;
-  let knownProblems = new Set<string>();
 
   function run(task: Promise<void>): void {
     const tracked = task
@@ -43,69 +36,55 @@ export async function listen(devices: Devices, options: ListenOptions): Promise<
     tasks.add(tracked);
   }
 
-  function tell(event: string, report: () => void): void {
-    if (event === lastTold || ended()) return;
-    lastTold = event;
-    try {
-      report();
-    } catch (thrown) {
-      failed.abort(thrown);
+  async function drain(): Promise<void> {
+    for (let order = state.poll(); order && !ended(); order = state.poll()) obey(order);
+  }
+
+  function obey(order: ListenerOrder): void {
+    if (order.type === "listening") options.onListening(order.devices);
+    else if (order.type === "trouble") options.onTrouble(toSkyBridgeError(order.failure));
+    else if (order.type === "close") close(order.line);
+    else {
+      lines.set(order.line, undefined);
+      run(options.withConnection((connection) => keep(order.line, order.record, connection)));
     }
   }
 
-  function tellIfListening(): void {
-    const all = [...posts.values()];
-    if (!all.every((post) => post.isListening)) return;
-    tell([...posts.keys()].join(), () => options.onListening(all.map((post) => post.device)));
-  }
-
-  async function takeCall(post: Post, ticket: string): Promise<void> {
-    if (post.calls >= maxCallsAtOnce()) return;
-    post.calls += 1;
-    await options.onCall({ device: post.device, relay: options.relay, ticket });
-    post.calls -= 1;
-  }
-
-  async function keepPost(post: Post, { record }: Pairing, connection: Connection): Promise<void> {
+  async function keep(line: number, record: Uint8Array, connection: Connection): Promise<void> {
     connection.actAs(await devices.own(), (output) => {
-      if (output.type === "call") return run(takeCall(post, output.ticket));
-      post.isListening = output.type === "listening";
-      if (output.type !== "unreachable") return tellIfListening();
-      tell("unreachable", () => options.onTrouble(toSkyBridgeError(output.failure)));
+      if (output.type === "call") return run(takeCall(line, output.ticket));
+      state.setReachable(line, output.type === "unreachable" ? output.failure : undefined);
+      run(drain());
     });
-    post.connection = connection;
-    if (posts.get(keyOf(post.device)) !== post || ended()) leave(post);
-    connection.meet({ type: "listen", relay: options.relay, record });
+    if (!lines.has(line)) return leave(connection);
+    lines.set(line, connection);
+    connection.meet({ type: "listen", relay, record });
     await connection.closed.catch((thrown) => {
       if (toSkyBridgeError(thrown).code !== "cancelled") throw thrown;
     });
   }
 
-  function follow(pairings: Pairing[]): void {
-    if (ended()) return;
-    for (const [key, post] of posts) {
-      if (pairings.some(({ device }) => keyOf(device) === key)) continue;
-      posts.delete(key);
-      leave(post);
-    }
-    for (const pairing of pairings) {
-      const { device } = pairing;
-      const known = posts.get(keyOf(device));
-      const post = Object.assign(known ?? { isListening: false, calls: 0 }, { device });
-      posts.set(keyOf(device), post);
-      if (!known) run(options.withConnection((it) => keepPost(post, pairing, it)));
-    }
-    tellIfListening();
+  function close(line: number): void {
+    leave(lines.get(line));
+    lines.delete(line);
+  }
+
+  async function takeCall(line: number, ticket: string): Promise<void> {
+    const device = state.beginCall(line);
+    if (!device) return;
+    await options.onCall({ device, relay, ticket });
+    state.endCall(line);
   }
 
   async function reread(): Promise<void> {
     const { pairings, problems } = await devices.list().catch((thrown) => {
       return { pairings: [], problems: [toSkyBridgeError(thrown)] };
     });
-    const fresh = problems.filter(({ message }) => !knownProblems.has(message));
-    knownProblems = new Set(problems.map(({ message }) => message));
-    for (const problem of fresh) options.onTrouble(problem);
-    follow(pairings);
+    state.follow(
+      pairings.map(({ record }) => record),
+      problems.map((problem) => problem.toFailure()),
+    );
+    await drain();
   }
 
   const stopWatching = devices.storage.watch(() => run(reread()));
@@ -117,16 +96,12 @@ export async function listen(devices: Devices, options: ListenOptions): Promise<
     }
   });
   stopWatching();
-  posts.forEach(leave);
+  for (const line of lines.keys()) close(line);
   while (tasks.size > 0) await Promise.all(tasks);
+  state.free();
   if (failed.signal.aborted) throw toSkyBridgeError(failed.signal.reason);
 }
 
-/** Differs once the device has other pairings, and so other bells. */
-function keyOf({ fingerprint, nextFingerprint = "" }: PairedDevice): string {
-  return fingerprint + nextFingerprint;
-}
-
-function leave({ connection }: Post): void {
+function leave(connection: Connection | undefined): void {
   connection?.abort(new SkyBridgeError("cancelled", "No longer listening."));
 }
