@@ -33,8 +33,9 @@ pub fn stream_source(name: String, bytes: ByteStream) -> Box<dyn Source> {
     Box::new(StreamSource {
         listing: listing.into(),
         is_listing: false,
-        bytes,
-        wanted: None,
+        // Reads are still outstanding at its end.
+        bytes: bytes.fuse().boxed_local(),
+        wanted: VecDeque::new(),
         chunk: Vec::new(),
         taken: 0,
     })
@@ -44,8 +45,8 @@ struct StreamSource {
     listing: VecDeque<SenderInput>,
     is_listing: bool,
     bytes: ByteStream,
-    /// The sender reads a stream one range at a time.
-    wanted: Option<usize>,
+    /// The length of each read that is outstanding. A read of a stream has one range.
+    wanted: VecDeque<usize>,
     chunk: Vec<u8>,
     taken: usize,
 }
@@ -54,7 +55,7 @@ impl Source for StreamSource {
     fn request(&mut self, request: SenderOutput) {
         match request {
             SenderOutput::Read { ranges } => {
-                self.wanted = ranges.first().map(|it| it.length as usize)
+                self.wanted.extend(ranges.first().map(|it| it.length as usize))
             }
             _ => self.is_listing = true,
         }
@@ -66,7 +67,7 @@ impl Source for StreamSource {
         {
             return Poll::Ready(Ok(reply));
         }
-        let Some(wanted) = self.wanted else { return Poll::Pending };
+        let Some(&wanted) = self.wanted.front() else { return Poll::Pending };
         if self.taken >= self.chunk.len() {
             let next = ready!(self.bytes.poll_next_unpin(context));
             (self.chunk, self.taken) = (next.transpose()?.unwrap_or_default(), 0);
@@ -75,7 +76,8 @@ impl Source for StreamSource {
             whole if self.taken == 0 && whole.len() <= wanted => std::mem::take(&mut self.chunk),
             rest => rest[..wanted.min(rest.len())].to_vec(),
         };
-        (self.wanted, self.taken) = (None, self.taken + data.len());
+        self.wanted.pop_front();
+        self.taken += data.len();
         let parts = vec![ReadPart { length: data.len() as u32, ..ReadPart::default() }];
         Poll::Ready(Ok(SenderInput::Read { result: ReadResult { data, parts } }))
     }

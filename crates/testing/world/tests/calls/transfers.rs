@@ -37,7 +37,10 @@ fn a_cancelled_transfer_says_that_it_can_resume_and_does() {
     };
     let first = transfer(&world, (&a, album(&a, Some(1_000_000))), (&b, folder(&b)));
     let (outcomes, ()) = world.block_on(async { tokio::join!(first, cancelling) });
-    assert_eq!(outcomes.map(|it| it.unwrap_err().code), [FailureCode::Cancelled; 2]);
+    assert_eq!(
+        outcomes.map(|it| it.unwrap_err().code),
+        [FailureCode::Cancelled, FailureCode::PeerLeft]
+    );
     assert!(b.has_heard(|event| matches!(event, Event::Resumable)));
 
     let a = User::at(a.machine, Options::default()).unwrap();
