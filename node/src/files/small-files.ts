@@ -16,7 +16,6 @@ export const files = {
     const stats = (followsLink ? fs.statSync : fs.lstatSync)(path, { bigint: true });
     return {
       isFile: stats.isFile(),
-      isDevice: stats.isCharacterDevice() || stats.isBlockDevice(),
       len: stats.size,
       modified: Math.max(0, Number(stats.mtimeMs)),
       version: `${stats.ino}:${stats.mtimeNs}:${stats.size}`,

@@ -24,13 +24,8 @@ impl system::Files for Files {
 
     fn metadata(&self, path: &Path, follow_link: bool) -> io::Result<Metadata> {
         let found = if follow_link { path.metadata() } else { path.symlink_metadata() }?;
-        #[cfg(unix)]
-        let is_device = std::os::unix::fs::FileTypeExt::is_char_device(&found.file_type());
-        #[cfg(windows)]
-        let is_device = false;
         Ok(Metadata {
             is_file: found.is_file(),
-            is_device,
             len: found.len(),
             modified: Time(0) + found.modified()?.duration_since(UNIX_EPOCH).unwrap_or_default(),
             version: format!("{:?} {:?}", identity_of(&found), stamp_of(&found)),

@@ -73,7 +73,6 @@ impl Files for Tree {
             nodes.get(&whole(path)).ok_or(ErrorKind::NotFound)?;
         Ok(Metadata {
             is_file: content.is_some(),
-            is_device: false,
             len: content.as_ref().map_or(0, |bytes| bytes.len() as u64),
             modified: *modified,
             version: version.to_string(),

@@ -73,8 +73,6 @@ pub enum Write {
 pub struct Metadata {
     /// A regular file.
     pub is_file: bool,
-    /// A terminal, or the like of `/dev/zero`.
-    pub is_device: bool,
     pub len: u64,
     pub modified: Time,
     /// Differs once the file has been replaced: its inode and its exact time, for instance.

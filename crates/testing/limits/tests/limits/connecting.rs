@@ -3,9 +3,9 @@ use std::task::Waker;
 
 use skybridge_base::{Result, Time};
 use skybridge_crypto::kem_dem::{Body, MAX_IN_HANDSHAKE, SealedBox};
+use skybridge_device::settings::Settings;
 use skybridge_endpoint::{Directory, RelayAddress};
 use skybridge_handshake::{Code, KeyKind, Negotiation, PublicKeys, Side, Step, TrustRecord};
-use skybridge_settings::Settings;
 use skybridge_testkit::Actor;
 
 use crate::{assert_cut, assert_limit, padded};
