@@ -1,4 +1,4 @@
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { Client, expectForwarding, hex, pair, useRelay } from "./client.ts";
 import { startWorkerRelay } from "./runtimes.ts";
 
@@ -41,4 +41,21 @@ test("an alarm wakes an evicted room to end it", async () => {
   await relay.evict((await maker.welcomed()).room);
   await maker.refused("expired");
   expect(relay.logs()).toEqual([]);
+});
+
+test("what the first release attached and stored is read", async () => {
+  const relay = await startWorkerRelay({ main: "test/upgraded-worker.ts" });
+  onTestFinished(relay.close);
+  const { ROOMS, METRICS } = await relay.worker().getEnv();
+  await METRICS.getByName("totals").storeAsFirstRelease();
+  const { a, b, room } = await pair(relay);
+  await ROOMS.getByName(await relay.objectOf(room)).attachAsFirstRelease();
+  await relay.evict(room);
+
+  await expectForwarding(b, a);
+  await b.leave();
+  expect(await a.next()).toEqual({ type: "peerLeft" });
+  await new Client(relay, room).refused("roomFull");
+  const metrics = async () => (await fetch(`${relay.url}/metrics`)).text();
+  await expect.poll(metrics).toMatch(/taken_total 72\n.*_total 1099511628776\n.*Full"} 4\n/s);
 });

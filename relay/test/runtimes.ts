@@ -17,6 +17,8 @@ export interface TestOptions {
   pageDir?: string;
   /** A Worker's further variables. */
   vars?: object;
+  /** A Worker's entry point, in place of the one that is deployed. */
+  main?: string;
 }
 
 export async function startNodeRelay(options: TestOptions = {}) {
@@ -81,12 +83,15 @@ export function deployedConfig() {
 /** Runs what is deployed, on workerd, but for its variables: they name a public STUN server. */
 export async function startWorkerRelay({ settings = {}, pageDir, ...options }: TestOptions = {}) {
   const rawConfig = deployedConfig();
+  const main = options.main ?? rawConfig.main;
   const assets =
     pageDir && existsSync(pageDir) ? { ...rawConfig.assets, directory: pageDir } : undefined;
   const harness = createTestHarness({
     root,
     workers: [
-      { config: { ...rawConfig, assets, vars: { ...options.vars, ...variablesOf(settings) } } },
+      {
+        config: { ...rawConfig, main, assets, vars: { ...options.vars, ...variablesOf(settings) } },
+      },
     ],
   });
   const { url } = await harness.listen();
