@@ -1,18 +1,18 @@
-import type { Request, Route, Router, TurnRequest } from "../wasm/room.js";
+import type { Relay, Request, Route, TurnRequest } from "../wasm/room.js";
 
 /** Asks the rules what to do with a request, and first the TURN service if they want that. */
 export async function routeOf(
-  router: Pick<Router, "route" | "turnServiceAnswered">,
+  relay: Relay,
   request: Request,
   log: (line: string) => void,
 ): Promise<Exclude<Route, { type: "askTurnService" }>> {
   // Read once, so that an answer cannot be out of date before it is used.
   const now = Date.now();
   for (;;) {
-    const route = router.route(request, now);
+    const route = relay.route(request, now);
     if (route.type !== "askTurnService") return route;
     const answer = await post(route.request).catch(() => undefined);
-    const fault = router.turnServiceAnswered(answer?.status, answer?.body ?? "", now);
+    const fault = relay.turnServiceAnswered(answer?.status, answer?.body ?? "", now);
     if (fault) log(fault);
   }
 }

@@ -46,10 +46,8 @@ test("an alarm wakes an evicted room to end it", async () => {
 test("what the first release attached and stored is read", async () => {
   const relay = await startWorkerRelay({ main: "test/upgraded-worker.ts" });
   onTestFinished(relay.close);
-  const { ROOMS, METRICS } = await relay.worker().getEnv();
-  await METRICS.getByName("totals").storeAsFirstRelease();
   const { a, b, room } = await pair(relay);
-  await ROOMS.getByName(await relay.objectOf(room)).attachAsFirstRelease();
+  await fetch(`${relay.url}/v1/?as-first-release=${await relay.objectOf(room)}`);
   await relay.evict(room);
 
   await expectForwarding(b, a);
@@ -57,5 +55,5 @@ test("what the first release attached and stored is read", async () => {
   expect(await a.next()).toEqual({ type: "peerLeft" });
   await new Client(relay, room).refused("roomFull");
   const metrics = async () => (await fetch(`${relay.url}/metrics`)).text();
-  await expect.poll(metrics).toMatch(/taken_total 72\n.*_total 1099511628776\n.*Full"} 4\n/s);
+  await expect.poll(metrics).toMatch(/left_total 71\n.*_total 1099511628776\n.*Full"} 4\n/s);
 });

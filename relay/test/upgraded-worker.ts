@@ -3,7 +3,16 @@
 import * as worker from "../src/worker/index.ts";
 
 export * from "../src/worker/index.ts";
-export default worker.default;
+
+export default {
+  async fetch(request, env, ctx) {
+    const room = new URL(request.url).searchParams.get("as-first-release");
+    if (!room) return worker.default.fetch(request, env, ctx);
+    await env.ROOMS.getByName(room).attachAsFirstRelease();
+    await env.METRICS.getByName("totals").storeAsFirstRelease();
+    return new Response();
+  },
+};
 
 export class RoomObject extends worker.RoomObject {
   attachAsFirstRelease() {
@@ -19,6 +28,6 @@ export class RoomObject extends worker.RoomObject {
 
 export class MetricsObject extends worker.MetricsObject {
   storeAsFirstRelease() {
-    this.ctx.storage.kv.put("counts/1", { taken: 70, left: 70, bytes: 2 ** 40, roomFull: 3 });
+    this.ctx.storage.kv.put("counts/1", { taken: 72, left: 70, bytes: 2 ** 40, roomFull: 3 });
   }
 }

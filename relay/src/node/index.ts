@@ -15,11 +15,9 @@ import type { Duplex } from "node:stream";
 import { loadRules } from "../../wasm/load.ts";
 import * as rules from "../../wasm/room.js";
 import { routeOf } from "../route.ts";
-import { parseSettings } from "../settings.ts";
 import { Page } from "./page.ts";
 import { Sockets } from "./sockets.ts";
 
-export const HTTPS_QUERY = "?https";
 const DRAIN_MS = 1000;
 /** TCP keep-alive frees the seat of a client that vanished without a word. */
 const TCP_OPTIONS = { noDelay: true, keepAlive: true, keepAliveInitialDelay: 30_000 };
@@ -40,9 +38,8 @@ export interface RelayOptions {
   directory?: string;
   embedded?: boolean;
   trustProxy?: boolean;
-  settings?: object;
+  settings?: Record<string, string>;
   pageDir?: string;
-  firstNumber?: () => number | undefined;
   /** Called when a browser first asks an embedded relay for HTTPS, which gets a second port. */
   certificate?: () => Promise<Certificate>;
   /** A connection from an address that this turns down is cut before anything is read. */
@@ -67,9 +64,8 @@ export interface Relay {
 export async function startRelay(options: RelayOptions = {}): Promise<Relay> {
   const { host = "127.0.0.1", port = 0, tls, pageDir, embedded = false, log = () => {} } = options;
   const { certificate, directory, answersTo, trustProxy = false } = options;
-  parseSettings(options.settings ?? {});
   await loadRules();
-  const settings = new rules.Settings({ ...options.settings });
+  const settings = new rules.Settings(options.settings ?? {});
   const relay = new rules.Relay(settings, embedded, trustProxy, directory);
   const sockets = new Sockets(relay);
   const page = pageDir === undefined ? undefined : new Page(pageDir);
@@ -98,8 +94,6 @@ export async function startRelay(options: RelayOptions = {}): Promise<Relay> {
 
   async function connect(request: IncomingMessage, stream: Duplex, head: Buffer): Promise<void> {
     const upgrade = { request, stream, head };
-    const first = options.firstNumber?.();
-    if (first) relay.preferNumber(first);
     const route = await routeOf(relay, describe(request, true), log);
     if (route.type === "join") {
       return sockets.accept(upgrade, (id) => relay.join(id, route.request, Date.now()));

@@ -2,19 +2,22 @@
 // operator uploads it.
 
 import { DurableObject } from "cloudflare:workers";
-import { type DirectoryCalls, type Env, settingsOf } from "./env.ts";
-import { DirectoryLimiter } from "./rules.ts";
+import { type DirectoryCalls, type Env, routerOf } from "./env.ts";
+import type { Request } from "./rules.ts";
 
 /** The list carries its own version. */
 const KEY = "list";
 
 export class DirectoryObject extends DurableObject<Env> implements DirectoryCalls {
-  readonly #limiter = new DirectoryLimiter(settingsOf(this.env));
+  readonly #router = routerOf(this.env);
 
-  /** One call, since each is billed as a request. */
-  async ask(client: string | undefined): ReturnType<DirectoryCalls["ask"]> {
-    const tooOften = client && this.#limiter.admit(client, Date.now());
-    return tooOften ? { tooOften } : { list: await this.ctx.storage.get<string>(KEY) };
+  /** Counts the request, which only one object can. It is one call, since each is billed. */
+  async ask(request: Request): ReturnType<DirectoryCalls["ask"]> {
+    const route = this.#router.route(request, Date.now());
+    return {
+      route,
+      list: route.type === "directory" ? await this.ctx.storage.get(KEY) : undefined,
+    };
   }
 
   write(list: string): Promise<void> {

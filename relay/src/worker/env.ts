@@ -2,7 +2,15 @@
 // that no object imports another.
 
 import { retrying } from "./retry.ts";
-import { type Counts, type Lease, type Refusal, type Response, Settings } from "./rules.ts";
+import {
+  type Counts,
+  type Lease,
+  type Refusal,
+  Relay,
+  type Request,
+  type Route,
+  Settings,
+} from "./rules.ts";
 
 export interface RoomCalls extends Rpc.DurableObjectBranded {
   isInUse(): Promise<boolean>;
@@ -27,7 +35,7 @@ export interface MetricsCalls extends Rpc.DurableObjectBranded {
 }
 
 export interface DirectoryCalls extends Rpc.DurableObjectBranded {
-  ask(client: string | undefined): Promise<{ tooOften?: Response; list?: string }>;
+  ask(request: Request): Promise<{ route: Route; list?: string }>;
   write(list: string): Promise<void>;
 }
 
@@ -50,6 +58,12 @@ export function settingsOf(env: Env): Settings {
     if (values.has(variable)) raw[name] = String(values.get(variable));
   }
   return new Settings(raw);
+}
+
+export function routerOf(env: Env): Relay {
+  const router = new Relay(settingsOf(env), false, false);
+  router.takeUploads(env.SKYBRIDGE_RELAY_DIRECTORY_TOKEN ?? "");
+  return router;
 }
 
 export function withAccount<T>(

@@ -1,7 +1,15 @@
 // The relay as a Cloudflare Worker. The page is served as static assets and never reaches it.
 
 import { routeOf } from "../route.ts";
-import { type Env, metricsOf, releaseLease, settingsOf, withAccount, withRoom } from "./env.ts";
+import {
+  type Env,
+  metricsOf,
+  releaseLease,
+  routerOf,
+  settingsOf,
+  withAccount,
+  withRoom,
+} from "./env.ts";
 import { roomNameOf } from "./number-object.ts";
 import { retrying } from "./retry.ts";
 import * as rules from "./rules.ts";
@@ -13,38 +21,60 @@ export { NumberObject } from "./number-object.ts";
 export { RoomObject } from "./room-object.ts";
 
 /** Kept from request to request for as long as the Worker's variables stay the same. */
-const routers = new WeakMap<Env, rules.Router>();
+const routers = new WeakMap<Env, rules.Relay>();
 
 export default {
   async fetch(request, env, ctx) {
     const router = routers.get(env) ?? newRouter(env);
     if (router instanceof Response) return router;
-    const route = await routeOf(router, describe(request), console.error);
+    const asked = describe(request);
+    const lists = () => env.DIRECTORY.getByName("hops");
+    const { route, list = "" } =
+      env.SKYBRIDGE_RELAY_DIRECTORY_TOKEN && new URL(request.url).pathname === "/v1/directory"
+        ? await retrying(async () => lists().ask(asked))
+        : { route: await routeOf(router, asked, console.error) };
+
     switch (route.type) {
       case "respond":
         return reply(route.response);
       case "refuse":
-        return refuse(env, ctx, route.reason);
       case "join": {
-        const outcome = await join(env, ctx, route.request, String(request.cf?.colo));
-        return typeof outcome === "string" ? refuse(env, ctx, outcome) : outcome;
+        const place = String(request.cf?.colo);
+        const outcome =
+          route.type === "join" ? await join(env, ctx, route.request, place) : route.reason;
+        if (typeof outcome !== "string") return outcome;
+        ctx.waitUntil(metricsOf(env).refused(outcome));
+        router.refuse(0, outcome);
+        return acceptBriefly(router.outputs() ?? []);
       }
       case "metrics":
         return reply(rules.metricsResponse(await retrying(async () => metricsOf(env).totals())));
-      case "directory":
-        return serveDirectory(env, request, route.client);
+      case "directory": {
+        const response = rules.directoryResponse(list);
+        if (response.status !== 200 || !asked.isWebsocket) return reply(response);
+        return acceptBriefly([
+          { type: "send", socket: 0, text: list },
+          { type: "close", socket: 0, code: 1000, reason: "" },
+        ]);
+      }
+      case "upload": {
+        const length = Number(request.headers.get("Content-Length") ?? Number.NaN);
+        const upload = length <= rules.maxDirectoryBytes() ? await request.text() : "";
+        const response = rules.uploadResponse(upload);
+        if (response.status === 200) await retrying(() => lists().write(upload));
+        return reply(response);
+      }
       default:
         return reply(rules.textResponse(404, "Not found."));
     }
   },
 } satisfies ExportedHandler<Env>;
 
-function newRouter(env: Env): rules.Router | Response {
+function newRouter(env: Env): rules.Relay | Response {
   try {
-    const settings = settingsOf(env);
-    const warning = settings.warning();
+    const router = routerOf(env);
+    const warning = settingsOf(env).warning();
     if (warning) console.error(warning);
-    const router = new rules.Router(settings, Boolean(env.SKYBRIDGE_RELAY_DIRECTORY_TOKEN));
     routers.set(env, router);
     return router;
   } catch (error) {
@@ -97,41 +127,10 @@ async function join(
   }
 }
 
-function refuse(env: Env, ctx: ExecutionContext, reason: rules.Refusal): Response {
-  ctx.waitUntil(metricsOf(env).refused(reason));
-  return acceptBriefly((socket) => {
-    for (const output of rules.refusalOutputs(reason)) rules.perform(socket, output);
-  });
-}
-
-async function serveDirectory(env: Env, request: Request, client?: string): Promise<Response> {
-  const token = env.SKYBRIDGE_RELAY_DIRECTORY_TOKEN ?? "";
-  const store = () => env.DIRECTORY.getByName("hops");
-  const { tooOften, list = "" } = token ? await retrying(async () => store().ask(client)) : {};
-  if (tooOften) return reply(tooOften);
-
-  if (request.method === "PUT") {
-    const unauthorized = rules.authorizeUpload(describe(request), token);
-    if (unauthorized) return reply(unauthorized);
-    const length = Number(request.headers.get("Content-Length") ?? Number.NaN);
-    const upload = length <= rules.maxDirectoryBytes() ? await request.text() : "";
-    const response = rules.uploadResponse(upload);
-    if (response.status === 200) await retrying(() => store().write(upload));
-    return reply(response);
-  }
-
-  const response = rules.directoryResponse(list);
-  if (response.status !== 200 || !describe(request).isWebsocket) return reply(response);
-  return acceptBriefly((socket) => {
-    socket.send(list);
-    socket.close(1000);
-  });
-}
-
-function acceptBriefly(sayAndClose: (socket: WebSocket) => void): Response {
+function acceptBriefly(outputs: rules.Output[]): Response {
   const { 0: client, 1: server } = new WebSocketPair();
   server.accept();
-  sayAndClose(server);
+  for (const output of outputs) rules.perform(server, output);
   return new Response(null, { status: 101, webSocket: client });
 }
 

@@ -1,6 +1,8 @@
 //! The relay's rules, bound for JavaScript. Nothing is decided here. Times are milliseconds since
 //! the Unix epoch. Of a forwarded message only the length comes in.
 
+#![allow(missing_debug_implementations, reason = "only JavaScript holds these types")]
+
 mod relay;
 mod worker;
 
@@ -23,7 +25,6 @@ extern "C" {
 }
 
 #[wasm_bindgen]
-#[derive(Debug)]
 pub struct Settings(skybridge_room::Settings);
 
 #[wasm_bindgen]
@@ -33,7 +34,9 @@ impl Settings {
     pub fn new(
         #[wasm_bindgen(unchecked_param_type = "Record<string, string>")] raw: JsValue,
     ) -> Result<Settings> {
-        Ok(Self(skybridge_room::Settings::parse(&from_js(raw)?)?))
+        skybridge_room::Settings::parse(&from_js(raw)?)
+            .map(Self)
+            .map_err(|it| JsError::new(&it.message))
     }
 
     /// Each setting's name, and that of its variable.

@@ -1,4 +1,4 @@
-//! A whole relay in one process, for Node.
+//! A whole relay in one process. The Worker uses only its routes.
 
 use skybridge_room::Options;
 use wasm_bindgen::prelude::*;
@@ -6,7 +6,6 @@ use wasm_bindgen::prelude::*;
 use crate::{Result, Settings, from_js, seed, time, to_js};
 
 #[wasm_bindgen]
-#[derive(Debug)]
 pub struct Relay(skybridge_room::Relay);
 
 #[wasm_bindgen]
@@ -34,6 +33,11 @@ impl Relay {
         now: f64,
     ) -> Result<JsValue> {
         to_js(&self.0.route(&from_js(request)?, time(now)))
+    }
+
+    #[wasm_bindgen(js_name = takeUploads)]
+    pub fn take_uploads(&mut self, token: &str) {
+        self.0.take_uploads(token);
     }
 
     #[wasm_bindgen(js_name = turnServiceAnswered)]

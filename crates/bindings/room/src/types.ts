@@ -28,8 +28,9 @@ export type Route =
   | { type: "join"; request: SeatRequest }
   | { type: "refuse"; reason: Refusal }
   | { type: "askTurnService"; request: TurnRequest }
-  | { type: "directory"; client?: string }
   | { type: "page"; file: PageFile }
+  | { type: "directory" }
+  | { type: "upload" }
   | { type: "metrics" }
   | { type: "https" };
 export type Output =

@@ -1,46 +1,12 @@
-//! The relay's parts one by one, for the Worker, which keeps each in an object of its own.
+//! Rooms and accounts, for the Worker, which keeps each in an object of its own.
 
-use skybridge_room::{Absence, Context, Counts, Options, Random, Refusal, directory};
+use skybridge_room::{Absence, Context, Counts, Random, directory};
 use wasm_bindgen::prelude::*;
 
 use crate::{Result, Settings, from_js, seed, time, to_js};
 
-#[wasm_bindgen]
-#[derive(Debug)]
-pub struct Router(skybridge_room::Router);
-
-#[wasm_bindgen]
-impl Router {
-    #[wasm_bindgen(constructor)]
-    pub fn new(settings: &Settings, serves_directory: bool) -> Router {
-        let options =
-            Options { directory: serves_directory.then(String::new), ..Options::default() };
-        Self(skybridge_room::Router::new(settings.0.clone(), &options, Random::new(seed())))
-    }
-
-    #[wasm_bindgen(unchecked_return_type = "Route")]
-    pub fn route(
-        &mut self,
-        #[wasm_bindgen(unchecked_param_type = "Request")] request: JsValue,
-        now: f64,
-    ) -> Result<JsValue> {
-        to_js(&self.0.route(&from_js(request)?, time(now)))
-    }
-
-    #[wasm_bindgen(js_name = turnServiceAnswered)]
-    pub fn turn_service_answered(
-        &mut self,
-        status: Option<u16>,
-        body: &str,
-        now: f64,
-    ) -> Option<String> {
-        self.0.turn_service_answered(status.zip(Some(body)), time(now))
-    }
-}
-
 /// Seats are saved and restored as JSON.
 #[wasm_bindgen]
-#[derive(Debug)]
 pub struct Room(skybridge_room::Room, Context);
 
 #[wasm_bindgen]
@@ -121,7 +87,6 @@ impl Room {
 }
 
 #[wasm_bindgen]
-#[derive(Debug)]
 pub struct Account(skybridge_room::Account, skybridge_room::Settings);
 
 #[wasm_bindgen]
@@ -159,33 +124,6 @@ impl Account {
     }
 }
 
-#[wasm_bindgen]
-#[derive(Debug)]
-pub struct DirectoryLimiter(directory::Limiter, skybridge_room::Settings);
-
-#[wasm_bindgen]
-impl DirectoryLimiter {
-    #[wasm_bindgen(constructor)]
-    pub fn new(settings: &Settings) -> DirectoryLimiter {
-        Self(Default::default(), settings.0.clone())
-    }
-
-    /// Gives the response if the client has asked too often.
-    #[wasm_bindgen(unchecked_return_type = "Response | undefined")]
-    pub fn admit(&mut self, client: &str, now: f64) -> Result<JsValue> {
-        to_js(&self.0.admit(client, &self.1, time(now)).err())
-    }
-}
-
-/// Gives the response if the upload is not to be read.
-#[wasm_bindgen(js_name = authorizeUpload, unchecked_return_type = "Response | undefined")]
-pub fn authorize_upload(
-    #[wasm_bindgen(unchecked_param_type = "Request")] request: JsValue,
-    token: &str,
-) -> Result<JsValue> {
-    to_js(&directory::authorize_upload(&from_js(request)?, token).err())
-}
-
 #[wasm_bindgen(js_name = uploadResponse, unchecked_return_type = "Response")]
 pub fn upload_response(body: &str) -> Result<JsValue> {
     to_js(&directory::upload_response(body))
@@ -196,11 +134,4 @@ pub fn metrics_response(
     #[wasm_bindgen(unchecked_param_type = "Counts")] counts: JsValue,
 ) -> Result<JsValue> {
     to_js(&from_js::<Counts>(counts)?.response(&[]))
-}
-
-#[wasm_bindgen(js_name = refusalOutputs, unchecked_return_type = "Output[]")]
-pub fn refusal_outputs(
-    #[wasm_bindgen(unchecked_param_type = "Refusal")] reason: JsValue,
-) -> Result<JsValue> {
-    to_js(&from_js::<Refusal>(reason)?.outputs(0))
 }

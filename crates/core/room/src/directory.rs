@@ -6,8 +6,7 @@ use skybridge_base::Time;
 
 use crate::bucket::Bucket;
 use crate::clients::MINUTE;
-use crate::secret::Secret;
-use crate::{Refusal, Request, Response, Settings};
+use crate::{Response, Settings};
 
 pub const MAX_BYTES: usize = 256 * 1024;
 const MAX_CLIENTS: usize = 10_000;
@@ -33,14 +32,6 @@ pub fn response(stored: &str) -> Response {
     }
 }
 
-/// Whether a relay that takes uploads from the holder of `token` is to read this one.
-pub fn authorize_upload(request: &Request, token: &str) -> Result<(), Response> {
-    let offered = request.bearer_token().unwrap_or_default();
-    let advice = "Uploading needs the relay's SKYBRIDGE_RELAY_DIRECTORY_TOKEN.";
-    let is_allowed = !token.is_empty() && Secret::new(token).matches(offered);
-    if is_allowed { Ok(()) } else { Err(Response::unauthorized(advice)) }
-}
-
 /// The upload is to be stored if the status is 200.
 pub fn upload_response(body: &str) -> Response {
     if is_list(body) {
@@ -53,7 +44,7 @@ pub fn upload_response(body: &str) -> Response {
 /// Counts each client's requests for the list apart from its joins, which an exit's users may
 /// spend. It is never stored, as a write would cost more than the answer.
 #[derive(Debug, Default)]
-pub struct Limiter {
+pub(crate) struct Limiter {
     requests: u64,
     /// With the number of each client's last request.
     buckets: BTreeMap<String, (u64, Bucket)>,
@@ -61,7 +52,7 @@ pub struct Limiter {
 }
 
 impl Limiter {
-    pub fn admit(&mut self, client: &str, settings: &Settings, now: Time) -> Result<(), Response> {
+    pub fn admits(&mut self, client: &str, settings: &Settings, now: Time) -> bool {
         self.requests += 1;
         let (last, bucket) = self.buckets.entry(client.into()).or_default();
         self.by_last_request.remove(&std::mem::replace(last, self.requests));
@@ -72,7 +63,6 @@ impl Limiter {
         {
             self.buckets.remove(&oldest);
         }
-        let too_often = || Response::text(429, Refusal::RateLimited.message());
-        if is_admitted { Ok(()) } else { Err(too_often().with("Retry-After", "60")) }
+        is_admitted
     }
 }

@@ -11,7 +11,6 @@ pub const HTTPS_QUERY: &str = "?https";
 #[derive(Clone, Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Request {
-    /// Not looked at for a WebSocket.
     pub method: String,
     /// The path and the query.
     pub target: String,
@@ -19,9 +18,7 @@ pub struct Request {
     /// The IP address at the other end of the connection.
     pub address: String,
     /// All `X-Forwarded-For` headers, joined by commas.
-    #[serde(default)]
     pub forwarded_for: Option<String>,
-    #[serde(default)]
     pub authorization: Option<String>,
 }
 
@@ -55,13 +52,6 @@ impl Request {
     }
 }
 
-/// Its address and headers may hold secrets.
-impl std::fmt::Debug for Request {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Request").field("method", &self.method).finish_non_exhaustive()
-    }
-}
-
 #[derive(Clone, Debug, Serialize)]
 pub struct Response {
     pub status: u16,
@@ -85,10 +75,6 @@ impl Response {
     pub fn to_https(address: &str, port: u16) -> Self {
         let location = format!("https://{}/", SocketAddr::new(parse_address(address), port));
         Self::text(307, "The page needs HTTPS.").with("Location", &location)
-    }
-
-    pub(crate) fn read_only() -> Self {
-        Self::text(405, "Only GET and HEAD.").with("Allow", "GET, HEAD")
     }
 
     pub(crate) fn unauthorized(advice: &str) -> Self {

@@ -1,8 +1,10 @@
 //! The relay's rules, with no I/O. `docs/protocol-relay.md` describes them from outside.
 //!
 //! A relay in one process is a [`Relay`], and its server only moves bytes. The Cloudflare Worker
-//! keeps the same parts in separate objects: a [`Router`] in front, a [`Room`] for each room and an
-//! [`Account`] for each client. The rules never see a forwarded message, only its length.
+//! has one only for its routes, and keeps a [`Room`] for each room and an [`Account`] for each
+//! client in separate objects. The rules never see a forwarded message, only its length.
+
+#![allow(missing_debug_implementations, reason = "requests and settings hold secrets")]
 
 mod access;
 mod backlog;
@@ -34,7 +36,7 @@ pub use page::PageFile;
 pub use protocol::{MAX_BINARY_BYTES, Output, Refusal, SocketId, close_code};
 pub use relay::Relay;
 pub use room::{Alarm, Context, Departure, Room};
-pub use router::{Route, Router};
+pub use router::Route;
 pub use seat_request::SeatRequest;
 pub use secret::{Random, Secret};
-pub use settings::{RawSettings, SETTINGS, Setting, SettingError, Settings};
+pub use settings::{RawSettings, SETTINGS, Setting, Settings};

@@ -1,5 +1,3 @@
-use std::fmt;
-
 use serde::{Deserialize, Serialize};
 
 use crate::{RawSettings, Secret};
@@ -27,11 +25,4 @@ pub struct Options {
 pub struct Certificate {
     pub cert: String,
     pub key: Secret,
-}
-
-/// Its settings hold secrets.
-impl fmt::Debug for Options {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Options").field("port", &self.port).finish_non_exhaustive()
-    }
 }

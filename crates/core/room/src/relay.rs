@@ -6,17 +6,17 @@ use std::rc::Rc;
 use skybridge_base::Time;
 
 use crate::clients::MINUTE;
+use crate::router::Router;
 use crate::seat_request::is_named_room;
 use crate::{
     Account, Alarm, Context, Counts, Lease, Options, Output, Random, Refusal, Request, Response,
-    Room, Route, Router, SeatRequest, Settings, SocketId, TurnAnswer, close_code, directory,
+    Room, Route, SeatRequest, Settings, SocketId, TurnAnswer, close_code,
 };
 
 /// For all other machines together. Each seat can make a user's own process hold 8 MiB.
 const MAX_EMBEDDED_SEATS: usize = 16;
 
 /// After each call, the server carries out the [`outputs`](Relay::outputs).
-#[derive(Debug)]
 pub struct Relay {
     router: Router,
     context: Context,
@@ -27,7 +27,6 @@ pub struct Relay {
     sockets: BTreeMap<SocketId, Rc<str>>,
     accounts: BTreeMap<String, Account>,
     accounts_swept_at: Time,
-    directory: directory::Limiter,
     counts: Counts,
 }
 
@@ -43,22 +42,17 @@ impl Relay {
             sockets: BTreeMap::new(),
             accounts: BTreeMap::new(),
             accounts_swept_at: Time(0),
-            directory: directory::Limiter::default(),
             counts: Counts::default(),
         }
     }
 
-    /// [`Route::Directory`] is always a request to read the list, and is within its client's limit.
     pub fn route(&mut self, request: &Request, now: Time) -> Route {
-        let route = self.router.route(request, now);
-        let verdict = match &route {
-            Route::Directory { .. } if request.method == "PUT" => Err(Response::read_only()),
-            Route::Directory { client: Some(client) } => {
-                self.directory.admit(client, &self.context.settings, now)
-            }
-            _ => Ok(()),
-        };
-        verdict.map_or_else(|response| Route::Respond { response }, |()| route)
+        self.router.route(request, now)
+    }
+
+    /// Lets the holder of `token` upload the list of hops. An empty one is nobody's.
+    pub fn take_uploads(&mut self, token: &str) {
+        self.router.take_uploads(token);
     }
 
     /// Gives a line for the log if the answer is of no use.

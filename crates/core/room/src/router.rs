@@ -5,9 +5,10 @@ use skybridge_base::Time;
 
 use crate::access::Access;
 use crate::clients::client_of;
+use crate::directory::Limiter;
 use crate::ice::{TurnCache, stun_server};
 use crate::{
-    HTTPS_QUERY, Lease, Options, PageFile, Random, Refusal, Request, Response, SeatRequest,
+    HTTPS_QUERY, Lease, Options, PageFile, Random, Refusal, Request, Response, SeatRequest, Secret,
     Settings, TurnAnswer, TurnRequest, numbers,
 };
 
@@ -34,10 +35,10 @@ pub enum Route {
         request: TurnRequest,
     },
     Metrics,
-    /// Serve the list of hops or, for a PUT, replace it. The request counts against `client`.
-    Directory {
-        client: Option<String>,
-    },
+    /// Serve the list of hops.
+    Directory,
+    /// Replace that list with the request's body.
+    Upload,
     /// Serve this file if the page has it.
     Page {
         file: PageFile,
@@ -46,13 +47,13 @@ pub enum Route {
     Https,
 }
 
-/// It holds nothing that must outlive a request, so a relay may have any number of them.
-#[derive(Debug)]
 pub struct Router {
     settings: Settings,
     pub(crate) embedded: bool,
     trusts_proxy: bool,
-    serves_directory: bool,
+    /// Absent where there is no list.
+    list_requests: Option<Limiter>,
+    upload_token: Option<Secret>,
     /// The code number to try first.
     pub(crate) preferred_number: Option<u32>,
     turn: TurnCache,
@@ -65,7 +66,8 @@ impl Router {
             settings,
             embedded: options.embedded,
             trusts_proxy: options.trust_proxy,
-            serves_directory: options.directory.is_some(),
+            list_requests: options.directory.as_ref().map(|_| Limiter::default()),
+            upload_token: None,
             preferred_number: None,
             turn: TurnCache::default(),
             random,
@@ -75,16 +77,14 @@ impl Router {
     pub fn route(&mut self, request: &Request, now: Time) -> Route {
         let respond = |response| Route::Respond { response };
         match (request.method.as_str(), request.path()) {
-            (method, "/v1/directory")
-                if request.is_websocket || matches!(method, "GET" | "HEAD" | "PUT") =>
-            {
-                let client = self.client_of(request).filter(|_| self.serves_directory);
-                Route::Directory { client }
-            }
+            ("PUT", "/v1/directory") if self.upload_token.is_some() => self.list(request, now),
+            ("GET" | "HEAD", "/v1/directory") => self.list(request, now),
             _ if request.is_websocket => {
                 self.admit(request, now).unwrap_or_else(|reason| Route::Refuse { reason })
             }
-            (method, _) if !matches!(method, "GET" | "HEAD") => respond(Response::read_only()),
+            (method, _) if !matches!(method, "GET" | "HEAD") => {
+                respond(Response::text(405, "Only GET and HEAD.").with("Allow", "GET, HEAD"))
+            }
             _ if self.embedded && request.query() == HTTPS_QUERY => Route::Https,
             (_, "/health") => respond(
                 Response::text(200, r#"{"status":"ok","protocol":1}"#)
@@ -106,6 +106,28 @@ impl Router {
     /// Gives a line for the log if the answer is of no use.
     pub fn turn_service_answered(&mut self, answer: TurnAnswer, now: Time) -> Option<String> {
         self.turn.store(answer, &self.settings, now)
+    }
+
+    pub fn take_uploads(&mut self, token: &str) {
+        self.list_requests = (!token.is_empty()).then(Limiter::default);
+        self.upload_token = Some(Secret::new(token));
+    }
+
+    fn list(&mut self, request: &Request, now: Time) -> Route {
+        let limited = self.client_of(request).zip(self.list_requests.as_mut());
+        let offered = request.bearer_token().filter(|it| !it.is_empty());
+        let response = if limited
+            .is_some_and(|(client, it)| !it.admits(&client, &self.settings, now))
+        {
+            Response::text(429, Refusal::RateLimited.message()).with("Retry-After", "60")
+        } else if request.method != "PUT" {
+            return Route::Directory;
+        } else if self.upload_token.as_ref().zip(offered).is_some_and(|(key, it)| key.matches(it)) {
+            return Route::Upload;
+        } else {
+            Response::unauthorized("Uploading needs the relay's SKYBRIDGE_RELAY_DIRECTORY_TOKEN.")
+        };
+        Route::Respond { response }
     }
 
     fn has_access(&self, request: &Request) -> bool {

@@ -5,7 +5,7 @@ use crate::ice::IceServer;
 use crate::protocol::{MAX_AWAY_SECONDS, RoomKind, Seat};
 use crate::{Lease, Request, Secret};
 
-/// A request for a seat that the [`Router`](crate::Router) has let in.
+/// A request for a seat that the router has let in.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct SeatRequest {

@@ -1,8 +1,10 @@
 //! What an operator can set. The same names serve as flags, and as variables and a Worker's secrets.
 
 use std::collections::BTreeMap;
-use std::fmt;
+use std::fmt::Display;
 use std::time::Duration;
+
+use skybridge_base::{Failure, FailureCode, Result};
 
 use crate::secret::Secret;
 
@@ -68,20 +70,6 @@ fn variable(name: &str) -> String {
     format!("SKYBRIDGE_RELAY_{}", flag(name).replace('-', "_").to_ascii_uppercase())
 }
 
-#[derive(Debug)]
-pub struct SettingError {
-    name: &'static str,
-    problem: String,
-}
-
-impl fmt::Display for SettingError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "--{} ({}) {}.", flag(self.name), variable(self.name), self.problem)
-    }
-}
-
-impl std::error::Error for SettingError {}
-
 #[derive(Clone, Debug)]
 pub struct Settings {
     pub(crate) access_token: Option<Secret>,
@@ -112,7 +100,7 @@ pub struct CloudflareTurn {
 }
 
 impl Settings {
-    pub fn parse(raw: &RawSettings) -> Result<Self, SettingError> {
+    pub fn parse(raw: &RawSettings) -> Result<Self> {
         // An unset shell variable must not turn a private relay into a public one.
         if raw.get("accessToken").is_some_and(String::is_empty) {
             return Err(invalid("accessToken", "must not be empty"));
@@ -154,8 +142,8 @@ impl Settings {
     }
 }
 
-fn invalid(name: &'static str, problem: impl Into<String>) -> SettingError {
-    SettingError { name, problem: problem.into() }
+fn invalid(name: &str, problem: impl Display) -> Failure {
+    Failure::new(FailureCode::Usage, format!("--{} ({}) {problem}.", flag(name), variable(name)))
 }
 
 struct Reader<'a>(&'a RawSettings);
@@ -166,11 +154,7 @@ impl Reader<'_> {
     }
 
     /// A setting and the secret that goes with it.
-    fn both(
-        &self,
-        first: &'static str,
-        second: &'static str,
-    ) -> Result<Option<(String, Secret)>, SettingError> {
+    fn both(&self, first: &str, second: &str) -> Result<Option<(String, Secret)>> {
         let needed = |name, with| Err(invalid(name, format!("is needed with --{}", flag(with))));
         match (self.get(first), self.get(second)) {
             (Some(value), Some(secret)) => Ok(Some((value.into(), Secret::new(secret)))),
@@ -180,7 +164,7 @@ impl Reader<'_> {
         }
     }
 
-    fn number(&self, name: &'static str) -> Result<u32, SettingError> {
+    fn number(&self, name: &str) -> Result<u32> {
         let value = match self.get(name) {
             Some(text) => text.trim().parse().ok().filter(|it: &f64| it.fract() == 0.0),
             None => {
@@ -191,7 +175,7 @@ impl Reader<'_> {
         value.ok_or_else(|| invalid(name, format!("must be a whole number from 1 to {MAX_NUMBER}")))
     }
 
-    fn urls(&self, name: &'static str, scheme: &str) -> Result<Vec<String>, SettingError> {
+    fn urls(&self, name: &str, scheme: &str) -> Result<Vec<String>> {
         let list =
             self.get(name).unwrap_or_default().split(|it: char| it == ',' || it.is_whitespace());
         let check = |url: &str| {
@@ -205,7 +189,7 @@ impl Reader<'_> {
         })
     }
 
-    fn origin(&self, name: &'static str) -> Result<String, SettingError> {
+    fn origin(&self, name: &str) -> Result<String> {
         match self.get(name).unwrap_or(CLOUDFLARE_API).split_once("://") {
             Some((scheme @ ("http" | "https"), rest)) => {
                 Ok(format!("{scheme}://{}", rest.split('/').next().unwrap_or_default()))

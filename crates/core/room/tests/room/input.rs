@@ -18,7 +18,7 @@ fn a_bad_setting_is_refused_by_name() {
         ("turnApiToken", "token", "--turn-key-id"),
         ("stunUrls", "https://a.test", "--stun-urls"),
     ] {
-        let error = Settings::parse(&raw(&[(name, value)])).unwrap_err().to_string();
+        let error = Settings::parse(&raw(&[(name, value)])).unwrap_err().message;
         assert!(error.contains(named), "{error}");
     }
 }

@@ -48,7 +48,7 @@ impl Server {
         allow_many_sockets();
         settings.warning().inspect(|line| log(line));
 
-        let seed = crate::seed().map_err(|failure| io::Error::other(failure.message))?;
+        let seed = crate::seed().map_err(io::Error::other)?;
         let sockets = Sockets::new(Relay::new(settings, &options, *seed.expose()));
         let site = Rc::new(Site::new(sockets, options, page, log));
         let mut tasks = JoinSet::new();

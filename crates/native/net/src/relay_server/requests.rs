@@ -60,7 +60,7 @@ impl Site {
             let purpose = match self.route(&head, is_websocket, from).await {
                 Route::Join { request } => Ok(Purpose::Join(request)),
                 Route::Refuse { reason } => Ok(Purpose::Refuse(reason)),
-                Route::Directory { .. } => match self.read_list() {
+                Route::Directory => match self.read_list() {
                     list if is_websocket && directory::is_list(&list) => Ok(Purpose::Say(list)),
                     list => Err(directory::response(&list).into()),
                 },
