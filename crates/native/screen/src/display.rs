@@ -45,8 +45,7 @@ fn display(backend: impl Backend + 'static, demo: Option<Demo>) -> Box<dyn Displ
     Box::new(BackendDisplay { backend: Arc::new(backend), demo })
 }
 
-#[derive(Debug)]
-pub struct ThisMachine;
+struct ThisMachine;
 
 impl Displays for ThisMachine {
     fn session(&self) -> Result<Box<dyn Display>> {

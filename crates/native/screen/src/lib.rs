@@ -17,5 +17,4 @@ mod vp8;
 mod wayland;
 mod x11;
 
-pub use display::{ThisMachine, display_of, hosting};
-pub use skybridge_command::hosting::{Desktop, Display, Displays};
+pub use display::{display_of, hosting};

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 use std::fs::File;
-use std::io::ErrorKind;
+use std::io::{self, ErrorKind};
 use std::os::fd::{AsFd, BorrowedFd};
 use std::os::unix::net::UnixStream;
 use std::path::Path;
@@ -14,13 +14,30 @@ use rustix::fs::{MemfdFlags, memfd_create};
 use rustix::io::retry_on_intr;
 use skybridge_base::{Failure, FailureCode, Result, text};
 use wayland_client::backend::WaylandError;
-use wayland_client::protocol::wl_callback::{self, WlCallback};
-use wayland_client::protocol::wl_output::{self, WlOutput};
+use wayland_client::protocol::wl_callback::WlCallback;
+use wayland_client::protocol::wl_output::WlOutput;
 use wayland_client::protocol::wl_registry::{self, WlRegistry};
 use wayland_client::{Connection, Dispatch, EventQueue, Proxy, QueueHandle};
 
 use super::outputs::Output;
 use crate::failures::cannot_share;
+
+/// Implements `Dispatch` with the state, the object, its event and its data.
+macro_rules! on_event {
+    ($(<$own:ident>)? State<$kind:ty>, $proxy:ty, $data:ty, |$s:pat_param, $p:pat_param, $e:pat_param, $d:pat_param| $body:block) => {
+        impl$(<$own>)? wayland_client::Dispatch<$proxy, $data> for State<$kind> {
+            fn event(
+                $s: &mut Self,
+                $p: &$proxy,
+                $e: <$proxy as wayland_client::Proxy>::Event,
+                $d: &$data,
+                _: &wayland_client::Connection,
+                _: &wayland_client::QueueHandle<Self>,
+            ) $body
+        }
+    };
+}
+pub(super) use on_event;
 
 const ANSWER_TIMEOUT: Duration = Duration::from_secs(10);
 /// The first that gives an output's name.
@@ -99,9 +116,8 @@ impl<Own: Default + 'static> Compositor<Own> {
             if !self.state.awaits_answer {
                 return Ok(());
             }
-            let left = Timespec::try_from(deadline.saturating_duration_since(Instant::now())).ok();
-            let mut socket = [PollFd::new(&self.connection, PollFlags::IN)];
-            if retry_on_intr(|| poll(&mut socket, left.as_ref())).map_err(display_failure)? == 0 {
+            let left = deadline.saturating_duration_since(Instant::now());
+            if !is_ready_within(&self.connection, PollFlags::IN, left).map_err(display_failure)? {
                 return Err(display_failure("it does not answer"));
             }
         }
@@ -140,33 +156,15 @@ impl<Own: 'static> Dispatch<WlRegistry, ()> for State<Own> {
     }
 }
 
-impl<Own> Dispatch<WlOutput, ()> for State<Own> {
-    fn event(
-        state: &mut Self,
-        proxy: &WlOutput,
-        event: wl_output::Event,
-        _: &(),
-        _: &Connection,
-        _: &QueueHandle<Self>,
-    ) {
-        if let Some(output) = state.outputs.iter_mut().find(|it| it.proxy == *proxy) {
-            output.update(event);
-        }
+on_event!(<Own> State<Own>, WlOutput, (), |state, proxy, event, _| {
+    if let Some(output) = state.outputs.iter_mut().find(|it| it.proxy == *proxy) {
+        output.update(event);
     }
-}
+});
 
-impl<Own> Dispatch<WlCallback, ()> for State<Own> {
-    fn event(
-        state: &mut Self,
-        _: &WlCallback,
-        _: wl_callback::Event,
-        _: &(),
-        _: &Connection,
-        _: &QueueHandle<Self>,
-    ) {
-        state.awaits_answer = false;
-    }
-}
+on_event!(<Own> State<Own>, WlCallback, (), |state, _, _, _| {
+    state.awaits_answer = false;
+});
 
 /// Memory that can be passed to the compositor.
 pub fn shared_file() -> Result<File> {
@@ -184,4 +182,9 @@ pub fn display_failure(error: impl Display) -> Failure {
 pub fn timestamp() -> u32 {
     static START: LazyLock<Instant> = LazyLock::new(Instant::now);
     START.elapsed().as_millis() as u32
+}
+
+pub fn is_ready_within(file: impl AsFd, flags: PollFlags, time: Duration) -> io::Result<bool> {
+    let time = Timespec::try_from(time).ok();
+    Ok(retry_on_intr(|| poll(&mut [PollFd::new(&file, flags)], time.as_ref()))? > 0)
 }

@@ -9,11 +9,11 @@ use skybridge_base::Result;
 use skybridge_desktop::{Locks, Modifier};
 use wayland_client::protocol::wl_keyboard::{self, KeymapFormat, WlKeyboard};
 use wayland_client::protocol::wl_seat::{self, Capability, WlSeat};
-use wayland_client::{Connection, Dispatch, QueueHandle, WEnum, delegate_noop};
+use wayland_client::{WEnum, delegate_noop};
 use wayland_protocols_misc::zwp_virtual_keyboard_v1::client::zwp_virtual_keyboard_manager_v1::ZwpVirtualKeyboardManagerV1 as Manager;
 use wayland_protocols_misc::zwp_virtual_keyboard_v1::client::zwp_virtual_keyboard_v1::ZwpVirtualKeyboardV1;
 
-use super::compositor::{Compositor, State, display_failure, shared_file, timestamp};
+use super::compositor::{Compositor, State, display_failure, on_event, shared_file, timestamp};
 use super::keymap::{self, LOCKS, ModifierKeys, Repertoire};
 
 const MAX_KEYMAP: u32 = 1 << 20;
@@ -138,38 +138,20 @@ impl Keyboard {
     }
 }
 
-impl Dispatch<WlSeat, ()> for State<Seat> {
-    fn event(
-        state: &mut Self,
-        _: &WlSeat,
-        event: wl_seat::Event,
-        _: &(),
-        _: &Connection,
-        _: &QueueHandle<Self>,
-    ) {
-        if let wl_seat::Event::Capabilities { capabilities: WEnum::Value(capabilities) } = event {
-            state.own.has_keyboard = capabilities.contains(Capability::Keyboard);
-        }
+on_event!(State<Seat>, WlSeat, (), |state, _, event, _| {
+    if let wl_seat::Event::Capabilities { capabilities: WEnum::Value(capabilities) } = event {
+        state.own.has_keyboard = capabilities.contains(Capability::Keyboard);
     }
-}
+});
 
-impl Dispatch<WlKeyboard, ()> for State<Seat> {
-    fn event(
-        state: &mut Self,
-        _: &WlKeyboard,
-        event: wl_keyboard::Event,
-        _: &(),
-        _: &Connection,
-        _: &QueueHandle<Self>,
-    ) {
-        if let wl_keyboard::Event::Keymap { fd, size: size @ 2..=MAX_KEYMAP, .. } = event {
-            // Its last byte is a zero.
-            let mut text = vec![0; size as usize - 1];
-            let read = File::from(fd).read_exact_at(&mut text, 0);
-            state.own.keymap = read.ok().and_then(|()| String::from_utf8(text).ok());
-        }
+on_event!(State<Seat>, WlKeyboard, (), |state, _, event, _| {
+    if let wl_keyboard::Event::Keymap { fd, size: size @ 2..=MAX_KEYMAP, .. } = event {
+        // Its last byte is a zero.
+        let mut text = vec![0; size as usize - 1];
+        let read = File::from(fd).read_exact_at(&mut text, 0);
+        state.own.keymap = read.ok().and_then(|()| String::from_utf8(text).ok());
     }
-}
+});
 
 delegate_noop!(State<Seat>: ignore Manager);
 delegate_noop!(State<Seat>: ignore ZwpVirtualKeyboardV1);

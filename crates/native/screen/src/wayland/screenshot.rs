@@ -1,11 +1,11 @@
 use skybridge_desktop::{ScreenRect, ScreenSize};
-use wayland_client::{Connection, Dispatch, QueueHandle, WEnum, delegate_noop};
+use wayland_client::{WEnum, delegate_noop};
 use wayland_protocols_wlr::screencopy::v1::client::zwlr_screencopy_frame_v1::{
     Event, Flags, ZwlrScreencopyFrameV1 as Frame,
 };
 use wayland_protocols_wlr::screencopy::v1::client::zwlr_screencopy_manager_v1::ZwlrScreencopyManagerV1;
 
-use super::compositor::State;
+use super::compositor::{State, on_event};
 use super::image::Layout;
 use super::outputs::pixels;
 
@@ -26,34 +26,25 @@ impl Drop for Screenshot {
     }
 }
 
-impl Dispatch<Frame, ()> for State<Screenshot> {
-    fn event(
-        Self { own: copy, .. }: &mut Self,
-        frame: &Frame,
-        event: Event,
-        _: &(),
-        _: &Connection,
-        _: &QueueHandle<Self>,
-    ) {
-        match event {
-            _ if copy.frame.as_ref() != Some(frame) => {}
-            Event::Buffer { format, width, height, stride } => {
-                let size = ScreenSize { width: pixels(width), height: pixels(height) };
-                copy.layout = Some(Layout { format, size, stride });
-            }
-            Event::Damage { x, y, width, height } => {
-                let [x, y, width, height] = [x, y, width, height].map(pixels);
-                let area = ScreenRect { x, y, width, height };
-                copy.damage = Some(copy.damage.map_or(area, |known| known.union(area)));
-            }
-            Event::Flags { flags: WEnum::Value(flags) } => {
-                copy.is_bottom_up = flags.contains(Flags::YInvert);
-            }
-            Event::Ready { .. } => copy.succeeded = Some(true),
-            Event::Failed => copy.succeeded = Some(false),
-            _ => {}
+on_event!(State<Screenshot>, Frame, (), |State { own: copy, .. }, frame, event, _| {
+    match event {
+        _ if copy.frame.as_ref() != Some(frame) => {}
+        Event::Buffer { format, width, height, stride } => {
+            let size = ScreenSize { width: pixels(width), height: pixels(height) };
+            copy.layout = Some(Layout { format, size, stride });
         }
+        Event::Damage { x, y, width, height } => {
+            let [x, y, width, height] = [x, y, width, height].map(pixels);
+            let area = ScreenRect { x, y, width, height };
+            copy.damage = Some(copy.damage.map_or(area, |known| known.union(area)));
+        }
+        Event::Flags { flags: WEnum::Value(flags) } => {
+            copy.is_bottom_up = flags.contains(Flags::YInvert);
+        }
+        Event::Ready { .. } => copy.succeeded = Some(true),
+        Event::Failed => copy.succeeded = Some(false),
+        _ => {}
     }
-}
+});
 
 delegate_noop!(State<Screenshot>: ignore ZwlrScreencopyManagerV1);

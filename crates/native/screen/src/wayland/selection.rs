@@ -5,8 +5,8 @@ use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use rustix::io::{ioctl_fionbio, retry_on_intr};
+use rustix::event::PollFlags;
+use rustix::io::ioctl_fionbio;
 use skybridge_base::Result;
 use skybridge_desktop::{Clip, Selection};
 use wayland_client::protocol::wl_seat::WlSeat;
@@ -20,7 +20,7 @@ use wayland_protocols_wlr::data_control::v1::client::{
     zwlr_data_control_source_v1::{self as source, ZwlrDataControlSourceV1 as Source},
 };
 
-use super::compositor::{Compositor, State};
+use super::compositor::{Compositor, State, is_ready_within, on_event};
 use crate::failures::unsupported;
 
 /// For another program to give or take each piece of a clip.
@@ -124,11 +124,9 @@ struct TimedPipe<Pipe>(Pipe);
 
 impl<Pipe: AsFd> TimedPipe<Pipe> {
     fn wait(&self, readiness: PollFlags) -> io::Result<()> {
-        let timeout = Timespec::try_from(PIPE_TIMEOUT).ok();
-        match retry_on_intr(|| poll(&mut [PollFd::new(&self.0, readiness)], timeout.as_ref()))? {
-            0 => Err(io::ErrorKind::TimedOut.into()),
-            _ => Ok(()),
-        }
+        is_ready_within(&self.0, readiness, PIPE_TIMEOUT)?
+            .then_some(())
+            .ok_or(io::ErrorKind::TimedOut.into())
     }
 }
 
@@ -174,43 +172,25 @@ impl Dispatch<Device, ()> for State<Selections> {
     ]);
 }
 
-impl Dispatch<ZwlrDataControlOfferV1, MimeTypes> for State<Selections> {
-    fn event(
-        _: &mut Self,
-        _: &ZwlrDataControlOfferV1,
-        event: offer::Event,
-        types: &MimeTypes,
-        _: &Connection,
-        _: &QueueHandle<Self>,
-    ) {
-        if let (offer::Event::Offer { mime_type }, Ok(mut types)) = (event, types.lock()) {
-            types.push(mime_type);
-        }
+on_event!(State<Selections>, ZwlrDataControlOfferV1, MimeTypes, |_, _, event, types| {
+    if let (offer::Event::Offer { mime_type }, Ok(mut types)) = (event, types.lock()) {
+        types.push(mime_type);
     }
-}
+});
 
-impl Dispatch<Source, Arc<Clip>> for State<Selections> {
-    fn event(
-        state: &mut Self,
-        source: &Source,
-        event: source::Event,
-        clip: &Arc<Clip>,
-        _: &Connection,
-        _: &QueueHandle<Self>,
-    ) {
-        match event {
-            // A program may stop reading whenever it likes.
-            source::Event::Send { fd, .. } => drop(TimedPipe(fd).write_all(clip.as_bytes())),
-            source::Event::Cancelled => {
-                for selection in &mut state.own {
-                    selection.source.take_if(|ours| ours == source);
-                }
-                source.destroy();
+on_event!(State<Selections>, Source, Arc<Clip>, |state, source, event, clip| {
+    match event {
+        // A program may stop reading whenever it likes.
+        source::Event::Send { fd, .. } => drop(TimedPipe(fd).write_all(clip.as_bytes())),
+        source::Event::Cancelled => {
+            for selection in &mut state.own {
+                selection.source.take_if(|ours| ours == source);
             }
-            _ => {}
+            source.destroy();
         }
+        _ => {}
     }
-}
+});
 
 delegate_noop!(State<Selections>: ignore Manager);
 delegate_noop!(State<Selections>: ignore WlSeat);

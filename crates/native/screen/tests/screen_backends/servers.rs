@@ -1,4 +1,4 @@
-//! Real display servers, each covered by a terminal, and looked at through their own tools.
+//! Real display servers, each covered by a blue terminal, and looked at through their own tools.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -12,9 +12,8 @@ use tempfile::TempDir;
 
 pub const TIMEOUT: Duration = Duration::from_secs(30);
 const NOBODY: u32 = 65534;
-/// It turns blue, echoes and records all that is typed, and reports clicks by their cell.
-const SHELL: &str =
-    r"stty -icanon; printf '\033[48;2;10;20;200m\033[2J\033[?1000;1006h'; cat >typed";
+/// It echoes and records all that is typed, and reports clicks by their cell.
+const SHELL: &str = r"stty -icanon; printf '\033[?1000;1006h'; cat >typed";
 const SWAY_CONFIG: &str =
     "xwayland disable\nswaybg_command -\ndefault_border none\noutput * resolution 640x480\n";
 
@@ -52,7 +51,7 @@ impl Server {
             })
         });
         it.variables.insert("DISPLAY", format!(":{}", number.expect("Xvfb starts")));
-        it.open_terminal("xterm -geometry 120x40+0+0 -e")
+        it.open_terminal("xterm -bg '#0a14c8' -geometry 120x40+0+0 -e")
     }
 
     pub fn sway() -> Self {
@@ -62,7 +61,7 @@ impl Server {
         it.start("env WLR_BACKENDS=headless WLR_RENDERER=pixman sway -c config");
         eventually("Sway", || it.folder.path().join("wayland-1").exists().then_some(()));
         it.variables.insert("WAYLAND_DISPLAY", "wayland-1".into());
-        it.open_terminal("foot")
+        it.open_terminal("foot -o colors.background=0a14c8")
     }
 
     fn new(clipboard: [&'static str; 2]) -> Self {
