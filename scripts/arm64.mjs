@@ -30,8 +30,8 @@ const STEPS = {
 
   async exchange(args) {
     await installSystemPackages("demo", "test");
-    await buildArm64Peer();
     await build(["cli", "page"]);
+    await buildArm64Peer();
     process.env.SKYBRIDGE_TEST_NODE ??= process.execPath;
     process.env.SKYBRIDGE_ARM64 = "1";
     const node = await newerNode();

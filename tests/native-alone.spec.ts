@@ -1,7 +1,8 @@
-// The native program, copied by itself to an empty folder, with nothing else on PATH.
+// The native program, copied by itself to an empty folder, with no Node on PATH.
 
 import * as fs from "node:fs";
 import { join } from "node:path";
+import { which } from "../scripts/lib/programs.mjs";
 import { startHops } from "./support/circuits.ts";
 import { NATIVE_CLI } from "./support/cli.ts";
 import { expect, hashFile, PAGE_DIR, writeNoise } from "./support/fixtures.ts";
@@ -57,6 +58,8 @@ test("it has every command", async ({ run, dir }) => {
   expect((await outputOf("completion", "bash")).transcript()).toContain("skybridge-peer");
   const checks = (await outputOf("doctor")).events("check");
   expect(checks).toContainEqual(expect.objectContaining({ name: "relay", status: "ok" }));
+  for (const name of ["Xvfb", "openbox", "xterm"])
+    fs.symlinkSync(which(name), join(dir, "bin", name));
   await desk.run("host", "--demo", "--yes").event("code");
 
   const exit = { flags: ["--exit", relay] };

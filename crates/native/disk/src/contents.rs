@@ -4,11 +4,11 @@ use std::collections::HashMap;
 use std::io;
 use std::path::Path;
 
-use skybridge_base::Result;
+use skybridge_base::{Failure, FailureCode, Result};
 use skybridge_device::system::storage_failure;
 use skybridge_transfer::{StoreRange, StoreReply, StoreRequest, StoredEntry, WritePiece};
 
-use crate::errors::{is_absent, is_refused_name, is_too_long, misdirected};
+use crate::errors::{is_absent, is_refused_name, is_too_long};
 use crate::metadata::{birth_of, kind_of, link_target, stamp_of};
 use crate::partial_file::PartialFile;
 use crate::reader::{FileRange, RangeReader};
@@ -58,7 +58,9 @@ impl Contents {
                 Ok(StoreReply::Written)
             }
             StoreRequest::Space => Ok(StoreReply::Space { space: space_of(self.target.root()) }),
-            StoreRequest::Apply { .. } => Err(misdirected()),
+            StoreRequest::Apply { .. } => {
+                Err(Failure::new(FailureCode::Internal, "A step went astray. This is a bug."))
+            }
         }
     }
 

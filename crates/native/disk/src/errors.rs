@@ -1,7 +1,5 @@
 use std::io::{self, ErrorKind};
 
-use skybridge_base::{Failure, FailureCode};
-
 /// Nothing is at a path, whether its last name is missing or an earlier one is no folder.
 pub fn is_absent(error: &io::Error) -> bool {
     matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
@@ -18,8 +16,4 @@ pub fn is_refused_name(error: &io::Error) -> bool {
 
 pub fn is_too_long(error: &io::Error) -> bool {
     error.kind() == ErrorKind::InvalidFilename
-}
-
-pub fn misdirected() -> Failure {
-    Failure::new(FailureCode::Internal, "A store was asked for what it cannot do. This is a bug.")
 }

@@ -6,12 +6,10 @@ use std::path::Path;
 
 use skybridge_base::Result;
 use skybridge_device::system::storage_failure;
-use skybridge_transfer::{
-    FileStamp, NameObstacle, StoreReply, StoreRequest, StoreStep, UndoneStep,
-};
+use skybridge_transfer::{FileStamp, NameObstacle, StoreReply, StoreStep, UndoneStep};
 
 use crate::claim::Claim;
-use crate::errors::{is_absent, is_refused_name, is_too_long, misdirected};
+use crate::errors::{is_absent, is_refused_name, is_too_long};
 use crate::flush::flush;
 use crate::metadata::time_from_millis;
 use crate::names::{is_version, make_folder, make_link, rename, set_mode};
@@ -27,8 +25,7 @@ impl Steps {
         Self { target: Target::new(root), claim: None }
     }
 
-    pub fn carry_out(&mut self, request: StoreRequest) -> Result<StoreReply> {
-        let StoreRequest::Apply { steps } = request else { return Err(misdirected()) };
+    pub fn apply(&mut self, steps: Vec<StoreStep>) -> Result<StoreReply> {
         self.target.look_afresh();
         let mut undone = Vec::new();
         for (position, step) in (0..).zip(steps) {

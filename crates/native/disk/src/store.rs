@@ -3,7 +3,7 @@ use std::task::{Context, Poll};
 
 use skybridge_base::Result;
 use skybridge_device::system::{LocalBoxFuture, Store};
-use skybridge_transfer::{StoreReply, StoreRequest};
+use skybridge_transfer::{StoreReply, StoreRequest, StoreStep};
 
 use crate::contents::Contents;
 use crate::steps::Steps;
@@ -14,7 +14,7 @@ use crate::worker::Worker;
 pub struct FolderStore {
     contents: Worker<StoreRequest, Result<StoreReply>>,
     /// They have a thread of their own, so that writing goes on during a flush.
-    steps: Worker<StoreRequest, Result<StoreReply>>,
+    steps: Worker<Vec<StoreStep>, Result<StoreReply>>,
 }
 
 impl FolderStore {
@@ -22,7 +22,7 @@ impl FolderStore {
         let (mut contents, mut steps) = (Contents::new(root), Steps::new(root));
         Self {
             contents: Worker::start(move |request, reply| reply(contents.carry_out(request))),
-            steps: Worker::start(move |request, reply| reply(steps.carry_out(request))),
+            steps: Worker::start(move |request, reply| reply(steps.apply(request))),
         }
     }
 }
@@ -30,7 +30,7 @@ impl FolderStore {
 impl Store for FolderStore {
     fn request(&mut self, request: StoreRequest) {
         match request {
-            StoreRequest::Apply { .. } => self.steps.request(request),
+            StoreRequest::Apply { steps } => self.steps.request(steps),
             _ => self.contents.request(request),
         }
     }

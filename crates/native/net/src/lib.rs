@@ -2,18 +2,18 @@
 
 #![allow(missing_debug_implementations, reason = "most types hold sockets and tasks")]
 
-pub mod certificate;
+mod certificate;
 mod cipher;
 mod circuits;
 mod clock;
 mod interfaces;
 mod link;
-pub mod links;
+mod links;
+mod listening;
 mod network;
 mod relay;
-pub mod relay_server;
-pub mod route;
-pub mod server;
+mod relay_server;
+mod route;
 mod servers;
 mod sockets;
 mod tcp;
@@ -23,10 +23,10 @@ use skybridge_base::{Failure, FailureCode, Result};
 use skybridge_crypto::Secret;
 use skybridge_device::system::RouteOptions;
 
-pub use self::clock::Clock;
-pub use self::interfaces::is_nearby;
+use self::clock::Clock;
+use self::interfaces::is_nearby;
 pub use self::network::Network;
-pub use self::route::Route;
+use self::route::Route;
 pub use self::servers::Servers;
 pub use self::sockets::Sockets;
 

@@ -30,16 +30,8 @@ impl Listener {
         self.input(Input::LinkOpened { link: self.link }).await;
     }
 
-    pub async fn closed(&self, reason: String) {
-        self.input(Input::LinkClosed { link: self.link, reason }).await;
-    }
-
     pub async fn text(&self, text: String) {
         self.input(Input::Text { link: self.link, text }).await;
-    }
-
-    pub async fn listening(&self, addresses: Vec<String>) {
-        self.input(Input::Listening { link: self.link, addresses }).await;
     }
 
     pub async fn signal(&self, signal: RtcSignal) {

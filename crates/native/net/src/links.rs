@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use skybridge_base::{Failure, FailureCode, Result};
 use skybridge_device::system::{self, LocalBoxFuture};
-use skybridge_endpoint::{Job, JobResult, LinkCommand, LinkId};
+use skybridge_endpoint::{Input, Job, JobResult, LinkCommand, LinkId};
 use tokio::sync::{mpsc, oneshot};
 use tokio::task::{JoinSet, coop};
 
@@ -132,7 +132,7 @@ impl Links {
                 () = out_of_time => Ok(()),
             };
             if let Err(reason) = ended {
-                listener.closed(reason).await;
+                listener.input(Input::LinkClosed { link, reason }).await;
             }
         });
     }

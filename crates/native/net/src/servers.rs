@@ -71,24 +71,6 @@ impl system::Servers for Servers {
     }
 }
 
-impl RelayServer for Server {
-    fn port(&self) -> u16 {
-        Server::port(self)
-    }
-
-    fn prefer_number(&self, number: u32) {
-        Server::prefer_number(self, number);
-    }
-
-    fn named_rooms(&self) -> Vec<String> {
-        Server::named_rooms(self)
-    }
-
-    fn close(&self) -> LocalBoxFuture<'_, ()> {
-        Box::pin(Server::close(self))
-    }
-}
-
 struct Mdns {
     socket: UdpSocket,
     group: SocketAddr,

@@ -18,8 +18,8 @@ use tokio_tungstenite::tungstenite::handshake::server::{Request, Response};
 
 use crate::circuits::socket::{Socket, config};
 use crate::links::Links;
+use crate::listening;
 use crate::route::Stream;
-use crate::server;
 
 pub struct Sockets;
 
@@ -35,8 +35,8 @@ impl system::Sockets for Sockets {
         tls: Option<(Vec<u8>, Vec<u8>)>,
     ) -> LocalBoxFuture<'_, io::Result<Server>> {
         Box::pin(async move {
-            let tls = tls.map(|(chain, key)| server::tls_acceptor(&chain, &key)).transpose()?;
-            let listener = server::bind(&host, port).await?;
+            let tls = tls.map(|(chain, key)| listening::tls_acceptor(&chain, &key)).transpose()?;
+            let listener = listening::bind(&host, port).await?;
             let address = listener.local_addr()?;
             let callers = stream::unfold((listener, tls), async |(listener, tls)| {
                 Some((accept(&listener, tls.clone()).await, (listener, tls)))

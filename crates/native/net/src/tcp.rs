@@ -6,13 +6,14 @@ use std::io;
 use std::net::SocketAddr;
 
 use futures_util::TryFutureExt;
+use skybridge_endpoint::Input;
 use tokio::io::{AsyncWriteExt, BufReader, BufWriter};
 use tokio::net::TcpStream;
 use tokio::net::tcp::{ReadHalf, WriteHalf};
 use tokio::sync::oneshot;
 
 use super::link::{Listener, MAX_MESSAGE, Order, Orders, describe};
-use crate::server::bind;
+use crate::listening::bind;
 
 pub async fn dial(
     host: &str,
@@ -48,7 +49,8 @@ pub async fn listen(
 ) -> Result<(), String> {
     let serve = async {
         let socket = bind("::", 0).or_else(|_| bind("0.0.0.0", 0)).await?;
-        listener.listening(addresses_of(socket.local_addr()?)?).await;
+        let addresses = addresses_of(socket.local_addr()?)?;
+        listener.input(Input::Listening { link: listener.link, addresses }).await;
         for slot in slots {
             let _ = slot.send(socket.accept().await?.0);
         }

@@ -21,7 +21,7 @@ pub async fn run(
     mut orders: Orders,
     listener: &Listener,
 ) -> Result<(), String> {
-    let clock = Clock::new();
+    let clock = Clock::default();
     let opened = client(via).and_then(|client| {
         if let Some(stored) = route.home.as_ref().and_then(Home::guards) {
             client.recall_guards(clock.now(), &stored);

@@ -11,6 +11,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
 
+use skybridge_device::system::{LocalBoxFuture, RelayServer};
 use skybridge_room::{Options, Relay, Settings};
 use socket2::{SockRef, TcpKeepalive};
 use tokio::net::{TcpListener, TcpStream};
@@ -23,7 +24,7 @@ pub use self::requests::Page;
 use self::requests::Site;
 use self::sockets::Sockets;
 use crate::route::Stream;
-use crate::{certificate, is_nearby, server};
+use crate::{certificate, is_nearby, listening};
 
 const DRAIN: Duration = Duration::from_secs(1);
 /// TCP keep-alive frees the seat of a client that vanished without a word.
@@ -31,7 +32,6 @@ const KEEP_ALIVE: Duration = Duration::from_secs(30);
 /// Further callers wait in the system's queue. WebSockets are limited by the rules instead.
 const MAX_HTTP_CONNECTIONS: usize = 4096;
 
-/// Dropping it stops it, but nothing then waits for queued messages.
 pub struct Server {
     port: u16,
     site: Rc<Site>,
@@ -43,7 +43,7 @@ impl Server {
     pub async fn start(options: Options, page: Page, log: Rc<dyn Fn(&str)>) -> io::Result<Self> {
         let settings = Settings::parse(&options.settings).map_err(io::Error::other)?;
         let tls = options.tls.as_ref().map(|it| acceptor(&it.cert, it.key.expose())).transpose()?;
-        let listener = server::bind(&options.host, options.port).await?;
+        let listener = listening::bind(&options.host, options.port).await?;
         let port = listener.local_addr()?.port();
         allow_many_sockets();
         settings.warning().inspect(|line| log(line));
@@ -58,30 +58,31 @@ impl Server {
         tasks.spawn_local(async move { timed.sockets.keep_time().await });
         Ok(Self { port, site, tasks: tasks.into() })
     }
+}
 
-    pub fn port(&self) -> u16 {
+impl RelayServer for Server {
+    fn port(&self) -> u16 {
         self.port
     }
 
-    /// The number to try first for a new code.
-    pub fn prefer_number(&self, number: u32) {
+    fn prefer_number(&self, number: u32) {
         self.site.sockets.call(|relay, _| relay.prefer_number(number));
     }
 
-    /// Those in which someone has a seat.
-    pub fn named_rooms(&self) -> Vec<String> {
+    fn named_rooms(&self) -> Vec<String> {
         self.site.sockets.call(|relay, _| relay.named_rooms())
     }
 
-    /// Gives queued messages a second to leave, then cuts what remains.
-    pub async fn close(&self) {
-        let _ = timeout(DRAIN, self.site.sockets.close()).await;
-        self.tasks.take().shutdown().await;
+    fn close(&self) -> LocalBoxFuture<'_, ()> {
+        Box::pin(async {
+            let _ = timeout(DRAIN, self.site.sockets.close()).await;
+            self.tasks.take().shutdown().await;
+        })
     }
 }
 
 fn acceptor(chain: &str, key: &str) -> io::Result<TlsAcceptor> {
-    server::tls_acceptor(chain.as_bytes(), key.as_bytes())
+    listening::tls_acceptor(chain.as_bytes(), key.as_bytes())
 }
 
 /// A shell's usual limit is 1,024 open files, which a program may raise.
@@ -99,7 +100,7 @@ async fn accept_https(site: Rc<Site>) {
     site.https_wanted.notified().await;
     let opening = async {
         let (chain, key) = certificate::self_signed()?;
-        let listener = server::bind(&site.options.host, 0).await?;
+        let listener = listening::bind(&site.options.host, 0).await?;
         io::Result::Ok((listener.local_addr()?.port(), listener, acceptor(&chain, &key)?))
     };
     match opening.await {
