@@ -9,4 +9,5 @@ dependencies:
   - cargo-deny=0.19.0
   - nodejs=24.16.0
   - rust=1.94.0
+  - rust-std-aarch64-unknown-linux-gnu=1.94.0
   - rust-std-wasm32-unknown-unknown=1.94.0

@@ -13,7 +13,7 @@ function packages(...names) {
 }
 
 /** With what they depend on, these are all the crates that do no I/O. */
-const CORE = packages("endpoint", "onion", "settings");
+const CORE = packages("command", "onion", "room");
 
 /** @type {Record<string, (args: string[]) => Promise<void>>} */
 const STEPS = {
@@ -57,5 +57,4 @@ await main(async () => {
     console.log(`\n── ${name} ──`);
     await step(args);
   }
-  return 0;
 });

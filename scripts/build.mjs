@@ -14,5 +14,4 @@ await main(async () => {
   }
   await build(parts.length > 0 ? parts : PART_NAMES, quick);
   if (!quick) await saveCompiledCrates();
-  return 0;
 });

@@ -10,5 +10,4 @@ await main(async () => {
   await run("cargo", ["fmt", "--all"]);
   await run("cargo", ["fmt", "--manifest-path", "fuzz/Cargo.toml"]);
   await run(process.execPath, ["node_modules/@biomejs/biome/bin/biome", "check", "--write"]);
-  return 0;
 });

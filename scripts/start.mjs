@@ -78,5 +78,4 @@ await main(async () => {
       await saveCompiledCrates();
     });
   }
-  return undefined;
 });

@@ -6,5 +6,4 @@ import { fetchVectors, VECTORS } from "./lib/vectors.mjs";
 await main(async () => {
   await fetchVectors(VECTORS, process.argv[2] ?? "https://raw.githubusercontent.com");
   console.log(`The vectors are in ${VECTORS}`);
-  return 0;
 });

@@ -4,7 +4,7 @@ import { mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from "node:
 import { join } from "node:path";
 import { installOnce } from "./cache.mjs";
 import { attempt, run, ScriptError, which } from "./programs.mjs";
-import { addRustTarget } from "./rust-tools.mjs";
+import { addTarget, prepareRust } from "./rust-tools.mjs";
 import { installSystemPackages } from "./system-packages.mjs";
 
 export const ARM64_TARGET = "aarch64-unknown-linux-gnu";
@@ -53,7 +53,8 @@ async function unpackLibvpx(prefix) {
 export async function cargoForArm64(command, ...args) {
   await installSystemPackages("compilers", "native", "arm64");
   if (!which(COMPILER)) throw new ScriptError(`Building for ARM64 needs ${COMPILER}.`);
-  await addRustTarget(ARM64_TARGET);
+  await prepareRust();
+  await addTarget(ARM64_TARGET);
   const libvpx = process.env.SKYBRIDGE_LIBVPX ?? (await installOnce("libvpx-arm64", unpackLibvpx));
   const target = ARM64_TARGET.replaceAll("-", "_");
   const env = {

@@ -2,14 +2,12 @@
 //
 // Clones cannot share one target folder: Cargo judges our own crates by file times, and would
 // take one clone's build for another's. Published crates never change, so those alone are copied.
-// They are saved and restored as a set, because each is tied to the very build of those below it.
 
-import { createHash } from "node:crypto";
-import { cpSync, existsSync, readdirSync, readFileSync, renameSync, rmSync } from "node:fs";
-import { join } from "node:path";
+import { cpSync, existsSync, readdirSync, renameSync, rmSync } from "node:fs";
+import { join, relative } from "node:path";
 import { cached } from "./cache.mjs";
 import { withLock } from "./lock.mjs";
-import { outputOf, root } from "./programs.mjs";
+import { root } from "./programs.mjs";
 import { step } from "./progress.mjs";
 
 const TARGET = join(root, "target");
@@ -17,86 +15,49 @@ const PROFILES = ["debug", "quick", "release", "wasm"].flatMap((name) => [
   name,
   `wasm32-unknown-unknown/${name}`,
 ]);
-const UNIT_HASH = /-([0-9a-f]{16})(\.|$)/;
-
-/** The folder for the compiler in use. A run that has needed none has nothing to save. */
-let saved = "";
-
-/** @param {string} folder */
-function namesIn(folder) {
-  return existsSync(folder) ? readdirSync(folder) : [];
-}
-
-/**
- * The files and folders of a target folder that belong to published crates. Cargo's fingerprints
- * come last, so that a copy which is cut short vouches for nothing that it lacks.
- * @param {string} target
- * @param {string} lockFile the text of Cargo.lock
- */
-export function publishedEntries(target, lockFile) {
-  const published = new Set(
-    Array.from(
-      lockFile.matchAll(/^name = "(.+)"\r?\nversion = .+\r?\nsource/gm),
-      (match) => match[1],
-    ),
-  );
-  const hashOf = (/** @type {string} */ name) => UNIT_HASH.exec(name)?.[1];
-  return ["deps", "build", ".fingerprint"].flatMap((kind) =>
-    PROFILES.flatMap((profile) => {
-      const units = namesIn(join(target, profile, ".fingerprint"));
-      const hashes = new Set(
-        units.filter((unit) => published.has(unit.replace(UNIT_HASH, ""))).map(hashOf),
-      );
-      return namesIn(join(target, profile, kind))
-        .filter((name) => hashes.has(hashOf(name)))
-        .map((name) => `${profile}/${kind}/${name}`);
-    }),
-  );
-}
+/** Our crates and test programs. CMake also refuses a cache that was made in another folder. */
+const NOT_SHARED = /skybridge|^(incremental|examples|deps\/[^.]+)$|CMakeCache\.txt$/;
 
 /** @param {string} target */
-function entriesOf(target) {
-  return publishedEntries(target, readFileSync(join(root, "Cargo.lock"), "utf8"));
+function countCrates(target) {
+  return PROFILES.map((name) => join(target, name, ".fingerprint"))
+    .flatMap((folder) => (existsSync(folder) ? readdirSync(folder) : []))
+    .filter((name) => !NOT_SHARED.test(name)).length;
 }
 
 /**
+ * Copies a profile's folder whole, or not at all.
  * @param {string} from
  * @param {string} to
  */
-function copyEntries(from, to) {
-  for (const entry of entriesOf(from)) {
-    // CMake refuses a cache that was made in another folder.
-    const filter = (/** @type {string} */ path) => !path.endsWith("CMakeCache.txt");
-    cpSync(join(from, entry), join(to, entry), {
-      recursive: true,
-      preserveTimestamps: true,
-      filter,
-    });
-  }
+export function copyPublished(from, to) {
+  const next = `${to}.next`;
+  rmSync(next, { recursive: true, force: true });
+  const filter = (/** @type {string} */ path) => !NOT_SHARED.test(relative(from, path));
+  cpSync(from, next, { recursive: true, preserveTimestamps: true, filter });
+  renameSync(next, to);
 }
 
-export async function restoreCompiledCrates() {
-  const compiler = outputOf("rustc", ["--version", "--verbose"]) ?? "";
-  saved = cached(`crates-${createHash("sha256").update(compiler).digest("hex").slice(0, 12)}`);
-  const isFreshClone = () => !PROFILES.some((profile) => existsSync(join(TARGET, profile)));
-  if (!existsSync(saved)) return;
-  await withLock(`${saved}.lock`, async () => {
-    if (!isFreshClone()) return;
-    await step("Copying compiled crates from the cache", async () => copyEntries(saved, TARGET));
+/**
+ * They move as a set, because each is tied to the very build of those below it.
+ * @param {string} from
+ * @param {string} to
+ * @param {() => boolean} isWanted
+ */
+function copyAll(from, to, isWanted) {
+  const copy = async () => {
+    if (to === cached("crates")) rmSync(to, { recursive: true, force: true });
+    for (const name of PROFILES.filter((name) => existsSync(join(from, name)))) {
+      copyPublished(join(from, name), join(to, name));
+    }
+  };
+  return withLock(cached("crates.lock"), async () => {
+    if (isWanted() && countCrates(from) > countCrates(to))
+      await step(`Copying crates to ${to}`, copy);
   });
 }
 
-export async function saveCompiledCrates() {
-  if (!saved) return;
-  await withLock(`${saved}.lock`, async () => {
-    if (entriesOf(TARGET).length <= entriesOf(saved).length) return;
-    const next = `${saved}.next`;
-    const old = `${saved}.old`;
-    const remove = (/** @type {string} */ path) => rmSync(path, { recursive: true, force: true });
-    [next, old].forEach(remove);
-    copyEntries(TARGET, next);
-    if (existsSync(saved)) renameSync(saved, old);
-    renameSync(next, saved);
-    remove(old);
-  });
-}
+const isFreshClone = () => !PROFILES.some((name) => existsSync(join(TARGET, name)));
+
+export const restoreCompiledCrates = () => copyAll(cached("crates"), TARGET, isFreshClone);
+export const saveCompiledCrates = () => copyAll(TARGET, cached("crates"), () => true);

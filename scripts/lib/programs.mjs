@@ -184,11 +184,12 @@ export async function attempt(work) {
 
 /**
  * Runs a script's body, and ends with the status that it gives, if any.
- * @param {() => Promise<number | undefined>} body
+ * @param {() => Promise<unknown>} body
  */
 export async function main(body) {
   try {
-    process.exitCode = (await body()) ?? process.exitCode;
+    const status = await body();
+    if (typeof status === "number") process.exitCode = status;
   } catch (error) {
     if (error instanceof Interrupted) process.exit(error.status);
     // The system's own errors, such as a full disk, name their cause and their path.

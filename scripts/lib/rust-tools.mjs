@@ -1,6 +1,6 @@
 // Finds or installs Rust and the tools that make WASM, and puts them on PATH.
 
-import { cpSync, existsSync, readFileSync, rmSync } from "node:fs";
+import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { cached, installFromConda, installOnce, useEnvironment } from "./cache.mjs";
 import { restoreCompiledCrates } from "./compiled-crates.mjs";
@@ -25,15 +25,9 @@ Install them (Debian: clang and llvm; Homebrew: llvm), or install micromamba, an
  * Gives the toolchain in use the standard library of a target, unless it has that.
  * @param {string} target
  */
-async function addTarget(target) {
+export async function addTarget(target) {
   const libraries = outputOf("rustc", ["--print", "target-libdir", "--target", target]);
   if (libraries && existsSync(libraries)) return;
-  if (libraries && (await useEnvironment())) {
-    const version = outputOf("rustc", ["--version"])?.split(" ")[1];
-    const name = `rust-std-${target}`;
-    const [bin = ""] = await installFromConda(`${name}-${version}`, [`${name}=${version}`]);
-    return cpSync(join(bin, "../lib/rustlib", target, "lib"), libraries, { recursive: true });
-  }
   if (!which("rustup")) throw new ScriptError(NO_RUST);
   // With no name, it installs what rust-toolchain.toml asks for.
   if (!libraries) await run("rustup", ["toolchain", "install", "--no-self-update"]);
@@ -47,9 +41,6 @@ export const prepareRust = once(async () => {
   await addTarget(WASM_TARGET);
   await restoreCompiledCrates();
 });
-
-/** @param {string} target */
-export const addRustTarget = (target) => prepareRust().then(() => addTarget(target));
 
 /**
  * @param {string[]} args

@@ -10,10 +10,10 @@ import {
   writeFileSync,
 } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { beforeEach, expect, test, vi } from "vitest";
 import { cached, installOnce } from "../lib/cache.mjs";
-import { publishedEntries } from "../lib/compiled-crates.mjs";
+import { copyPublished } from "../lib/compiled-crates.mjs";
 import { crateInputs } from "../lib/crates.mjs";
 import { MODULES } from "../lib/modules.mjs";
 import { isAtLeast } from "../lib/programs.mjs";
@@ -71,19 +71,22 @@ test("with no way to get Rust, one message says what to install", () => {
   expect(stderr).toMatch(/micromamba .*\n.*rustup .*\n$/);
 });
 
-test("only published crates are shared between clones, fingerprints last", () => {
-  const [theirs, ours] = ["a".repeat(16), "b".repeat(16)];
-  const shared = [
-    `release/deps/libaes_gcm-${theirs}.rlib`,
-    `release/.fingerprint/aes-gcm-${theirs}`,
-  ];
-  const own = [`release/deps/libcore-${ours}.rlib`, `release/.fingerprint/core-${ours}`];
-  for (const entry of [...shared, ...own]) mkdirSync(join(folder, entry), { recursive: true });
-  const lockFile = [
-    '[[package]]\nname = "aes-gcm"\nversion = "1.0.0"\nsource = "registry"',
-    '[[package]]\nname = "core"\nversion = "0.1.0"',
-  ].join("\n\n");
-  expect(publishedEntries(folder, lockFile)).toEqual(shared);
+test("only published crates are shared between clones, and never half a copy", () => {
+  const shared = [".fingerprint/aes-gcm-a/lib", "deps/libaes_gcm-a.rlib"];
+  const own = [".fingerprint/skybridge-base-b/lib", "deps/libskybridge_base-b.rlib", "deps/room-c"];
+  const [from, to] = [join(folder, "skybridge/release"), join(folder, "clone/release")];
+  for (const path of [
+    ...[...shared, ...own].map((it) => join(from, it)),
+    `${to}.next/deps/half.rlib`,
+  ]) {
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(path, "");
+  }
+  copyPublished(from, to);
+  const files = readdirSync(to, { recursive: true }).filter((path) => path.endsWith("lib"));
+  expect(files.sort()).toEqual(shared);
+  expect(readdirSync(join(to, "deps"))).toHaveLength(1);
+  expect(readdirSync(dirname(to))).toEqual(["release"]);
 });
 
 test("versions are compared by number", () => {
