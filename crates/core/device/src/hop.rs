@@ -11,7 +11,9 @@ use futures_util::future::{join, join_all};
 use futures_util::stream::LocalBoxStream;
 use skybridge_onion::{DirectoryEvent, Hop, Passage, PassageOutput, Side, Source};
 
-use crate::system::{Caller, Clock, RouteOptions, SocketEvent, Sockets, System, WebSocket, reason};
+use crate::system::{
+    Caller, Clock, RouteOptions, SocketEvent, Sockets, System, WebSocket, first_message, reason,
+};
 
 const FETCH_TIMEOUT: Duration = Duration::from_secs(10);
 
@@ -64,20 +66,10 @@ impl HopServer {
                 let read = runtime.unblock(move || Ok(read(path.as_ref()))).await;
                 read.map_err(|failure| failure.message)?.map_err(|error| reason(&error))
             }
-            Source::Socket { url } => {
-                let mut socket = self.sockets.dial(url, &self.route);
-                let mut timeout = runtime.sleep(FETCH_TIMEOUT);
-                loop {
-                    tokio::select! {
-                        () = &mut timeout => return Err("no answer in 10 s".into()),
-                        event = socket.event() => match event {
-                            SocketEvent::Message(list) => return Ok(list.as_bytes().into()),
-                            SocketEvent::Closed(reason) => return Err(reason),
-                            SocketEvent::Opened | SocketEvent::Written => {}
-                        },
-                    }
-                }
-            }
+            Source::Socket { url } => tokio::select! {
+                list = first_message(self.sockets.dial(url, &self.route)) => list,
+                () = runtime.sleep(FETCH_TIMEOUT) => Err("no answer in 10 s".into()),
+            },
         }
     }
 

@@ -19,7 +19,9 @@ pub use network::{Network, RouteOptions};
 pub(crate) use runtime::Variables;
 pub use runtime::{Clock, Runtime};
 pub use servers::{Datagram, Interface, MdnsSocket, RelayOptions, RelayServer, Servers};
-pub use sockets::{Caller, Server, SocketEvent, Sockets, UdpSocket, WebSocket, first_text};
+pub use sockets::{
+    Caller, Server, SocketEvent, Sockets, UdpSocket, WebSocket, first_message, first_text,
+};
 
 #[derive(Clone)]
 pub struct System {

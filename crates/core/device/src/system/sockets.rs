@@ -47,6 +47,11 @@ pub trait WebSocket {
     /// There is none after `Closed`.
     fn poll_event(&mut self, context: &mut Context) -> Poll<SocketEvent>;
 
+    /// Cancel-safe.
+    fn event(&mut self) -> LocalBoxFuture<'_, SocketEvent> {
+        Box::pin(poll_fn(|context| self.poll_event(context)))
+    }
+
     /// Gives what is queued five seconds to leave.
     fn close(self: Box<Self>) -> LocalBoxFuture<'static, ()>;
 }
@@ -59,13 +64,6 @@ pub enum SocketEvent {
     Written,
     /// With the reason that the user may be shown.
     Closed(String),
-}
-
-impl dyn WebSocket {
-    /// Cancel-safe.
-    pub async fn event(&mut self) -> SocketEvent {
-        poll_fn(|context| self.poll_event(context)).await
-    }
 }
 
 pub struct Server {
@@ -88,6 +86,17 @@ pub trait UdpSocket {
     fn send(&self, datagram: &[u8], to: SocketAddr);
 
     fn poll_receive(&mut self, context: &mut Context) -> Poll<Vec<u8>>;
+}
+
+/// How a server gives a list of hops. The error is the reason that the user may be shown.
+pub async fn first_message(mut socket: Box<dyn WebSocket>) -> Result<Vec<u8>, String> {
+    loop {
+        match socket.event().await {
+            SocketEvent::Message(list) => return Ok(list.as_bytes().into()),
+            SocketEvent::Closed(reason) => return Err(reason),
+            SocketEvent::Opened | SocketEvent::Written => {}
+        }
+    }
 }
 
 /// What a relay first says to a connection at `url`, or why it says nothing.

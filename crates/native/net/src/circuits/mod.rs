@@ -5,7 +5,7 @@ mod tunnel;
 
 use std::io::{self, Read};
 
-use skybridge_device::system::{SocketEvent as Event, reason};
+use skybridge_device::system::{first_message, reason};
 use skybridge_onion::Source;
 pub(crate) use tunnel::run as run_tunnel;
 
@@ -19,16 +19,7 @@ async fn fetch(source: Source, route: RouteOptions) -> Result<Vec<u8>, String> {
             let reading = tokio::task::spawn_blocking(move || read(&path));
             reading.await.map_err(|error| error.to_string())?.map_err(|error| reason(&error))
         }
-        Source::Socket { url } => {
-            let mut socket = Socket::dial(url, route);
-            loop {
-                match socket.next().await {
-                    Event::Message(message) => return Ok(message.as_bytes().into()),
-                    Event::Closed(reason) => return Err(reason),
-                    Event::Opened | Event::Written => {}
-                }
-            }
-        }
+        Source::Socket { url } => first_message(Box::new(Socket::dial(url, route))).await,
     }
 }
 

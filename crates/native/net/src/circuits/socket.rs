@@ -1,7 +1,6 @@
 //! A WebSocket that reads and writes while its owner waits for its next event.
 
 use std::collections::VecDeque;
-use std::future::poll_fn;
 use std::task::{Context, Poll, ready};
 use std::time::Duration;
 
@@ -58,31 +57,6 @@ impl Socket {
         Self { state: State::Open(socket.into()), ..Self::default() }
     }
 
-    pub fn send(&mut self, message: Message) {
-        self.queue.push_back(message);
-    }
-
-    /// Cancel-safe.
-    pub async fn next(&mut self) -> Event {
-        poll_fn(|context| system::WebSocket::poll_event(self, context)).await
-    }
-
-    /// Sends what is queued. It reads to the end, or the system would discard that with a reset.
-    pub async fn close(mut self) {
-        let closing = async {
-            while matches!(self.state, State::Open(_))
-                && (self.is_flushing || !self.queue.is_empty())
-            {
-                self.next().await;
-            }
-            if let State::Open(socket) = &mut self.state {
-                let _ = WebSocketStream::close(socket, None).await;
-                while let Some(Ok(_)) = socket.next().await {}
-            }
-        };
-        let _ = tokio::time::timeout(FLUSH_TIMEOUT, closing).await;
-    }
-
     fn poll_next(&mut self, context: &mut Context) -> Poll<Event> {
         let socket = match &mut self.state {
             State::Absent => return Poll::Pending,
@@ -117,7 +91,7 @@ impl Socket {
 
 impl system::WebSocket for Socket {
     fn send(&mut self, message: Message) {
-        Socket::send(self, message);
+        self.queue.push_back(message);
     }
 
     fn poll_event(&mut self, context: &mut Context) -> Poll<Event> {
@@ -128,8 +102,20 @@ impl system::WebSocket for Socket {
         event.into()
     }
 
-    fn close(self: Box<Self>) -> LocalBoxFuture<'static, ()> {
-        Box::pin(Socket::close(*self))
+    /// Sends what is queued. It reads to the end, or the system would discard that with a reset.
+    fn close(mut self: Box<Self>) -> LocalBoxFuture<'static, ()> {
+        let closing = async move {
+            while matches!(self.state, State::Open(_))
+                && (self.is_flushing || !self.queue.is_empty())
+            {
+                self.event().await;
+            }
+            if let State::Open(socket) = &mut self.state {
+                let _ = WebSocketStream::close(socket, None).await;
+                while let Some(Ok(_)) = socket.next().await {}
+            }
+        };
+        Box::pin(tokio::time::timeout(FLUSH_TIMEOUT, closing).map(drop))
     }
 }
 
@@ -147,6 +133,7 @@ fn event_of(read: Option<tungstenite::Result<Frame>>) -> Option<Event> {
 mod tests {
     use tokio_tungstenite::tungstenite::protocol::Role;
 
+    use super::system::WebSocket as _;
     use super::*;
 
     #[tokio::test]
@@ -164,7 +151,7 @@ mod tests {
             }
             caller.send(Frame::text("last")).await.unwrap();
         };
-        let both = async { tokio::join!(pinging, hop.next()) };
+        let both = async { tokio::join!(pinging, hop.event()) };
         let ((), event) = tokio::time::timeout(Duration::from_secs(60), both).await.unwrap();
         assert!(matches!(event, Event::Message(_)));
 
@@ -175,7 +162,7 @@ mod tests {
             }
             queued
         };
-        let (queued, ()) = tokio::join!(reading, hop.close());
+        let (queued, ()) = tokio::join!(reading, Box::new(hop).close());
         assert!((1..3 * MAX_MESSAGE).contains(&queued), "{queued}");
     }
 }

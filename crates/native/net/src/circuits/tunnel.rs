@@ -6,7 +6,7 @@ use futures_util::FutureExt;
 use futures_util::future::Fuse;
 use skybridge_base::Result;
 use skybridge_device::Home;
-use skybridge_device::system::SocketEvent as Event;
+use skybridge_device::system::{SocketEvent as Event, WebSocket};
 use skybridge_endpoint::{CircuitInfo, Input};
 use skybridge_onion::{Client, Message, TunnelOutput};
 
@@ -56,7 +56,7 @@ pub async fn run(
                 },
                 TunnelOutput::Closed { reason } if is_held => return Err(reason),
                 TunnelOutput::Closed { .. } => {
-                    socket.close().await;
+                    Box::new(socket).close().await;
                     return Ok(());
                 }
                 TunnelOutput::Failed { failure } => {
@@ -66,7 +66,7 @@ pub async fn run(
             }
         }
         tokio::select! {
-            event = socket.next() => match event {
+            event = socket.event() => match event {
                 Event::Opened => {
                     tunnel.socket_opened(clock.now());
                     if let Some((home, guards)) = route.home.as_ref().zip(client.guards()) {
