@@ -4,18 +4,7 @@ import { expect, test } from "vitest";
 
 const ROOT = join(import.meta.dirname, "..");
 /** All whose messages the page or the SDK can show. */
-const CORE = [
-  "audit",
-  "base",
-  "crypto",
-  "desktop",
-  "endpoint",
-  "handshake",
-  "onion",
-  "policy",
-  "session",
-  "transfer",
-];
+const CORE = readdirSync(join(ROOT, "crates/core")).filter((crate) => crate !== "command");
 
 test("no message of the core names a flag", () => {
   const files = CORE.flatMap((crate) => {

@@ -6,7 +6,7 @@ use skybridge_base::{Failure, Result};
 use skybridge_device::system::{Sockets, System};
 use skybridge_device::{self as device, Event};
 
-use crate::arguments::{GlobalOptions, Scan};
+use crate::arguments::{self, Arguments, GlobalOptions, Scan};
 use crate::hosting::Hosting;
 use crate::interrupt::{Interrupts, cancelled};
 use crate::ui::{Input, Reporter, connection};
@@ -32,28 +32,33 @@ pub struct Context {
 }
 
 impl Context {
-    pub fn new(
-        platform: &Platform,
+    /// Reads the arguments, runs their command, reports its failure and gives the exit status.
+    pub async fn run(
         arguments: &[OsString],
-        options: GlobalOptions,
-        scan: Scan,
-        reporter: &Reporter,
+        platform: &Platform,
         interrupts: &Rc<Interrupts>,
-    ) -> Self {
-        Self {
-            program: platform.program,
-            system: platform.system.clone(),
-            sockets: platform.sockets.clone(),
-            machine: platform.machine.clone(),
-            hosting: platform.hosting.clone(),
-            arguments: arguments.into(),
-            options,
-            reporter: reporter.clone(),
-            input: Input::new(reporter.screen.clone(), platform.system.runtime.clone()).into(),
-            scan: scan.into(),
-            interrupts: interrupts.clone(),
-            status: Rc::default(),
-        }
+    ) -> u8 {
+        let (scan, reporter, parsed) = arguments::read(arguments, platform);
+        let outcome = async {
+            let Some(Arguments { command, options, .. }) = parsed? else { return Ok(0) };
+            let context = Self {
+                program: platform.program,
+                system: platform.system.clone(),
+                sockets: platform.sockets.clone(),
+                machine: platform.machine.clone(),
+                hosting: platform.hosting.clone(),
+                arguments: arguments.into(),
+                options,
+                reporter: reporter.clone(),
+                input: Input::new(reporter.screen.clone(), platform.system.runtime.clone()).into(),
+                scan: scan.into(),
+                interrupts: interrupts.clone(),
+                status: Rc::default(),
+            };
+            command.run(&context).await.map(|()| context.status())
+        };
+        let outcome = outcome.await.inspect_err(|failure| reporter.error(failure));
+        outcome.unwrap_or_else(|failure| failure.code.exit_status())
     }
 
     /// This device as the flags, the variables and the stored settings have it, in that order.

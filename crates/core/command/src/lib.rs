@@ -17,13 +17,11 @@ use std::rc::Rc;
 use skybridge_base::{Failure, FailureCode};
 use skybridge_device::system::{Sockets, System};
 
-use crate::arguments::Request;
 use crate::context::Context;
 pub use crate::hosting::{Hosting, NativeProgram};
 use crate::interrupt::Interrupts;
 pub use crate::machine::Machine;
 pub use crate::terminal::{Stream, Terminal};
-use crate::ui::{Reporter, Screen};
 
 /// What help and advice call the program, until [`for_program`] gives it its own name.
 const NAME: &str = "skybridge";
@@ -45,7 +43,7 @@ pub struct Platform {
 pub async fn run(arguments: Vec<OsString>, platform: Platform) -> u8 {
     let interrupts = Rc::new(Interrupts::default());
     let work = async {
-        let status = carry_out(&arguments, &platform, &interrupts).await;
+        let status = Context::run(&arguments, &platform, &interrupts).await;
         let flush = |stream| platform.terminal.flush(stream);
         // A reader that has left, such as `head`, has had all that it wanted.
         tokio::select! {
@@ -61,37 +59,6 @@ pub async fn run(arguments: Vec<OsString>, platform: Platform) -> u8 {
         () = interrupts.after(1) => {}
     }
     FailureCode::Cancelled.exit_status()
-}
-
-async fn carry_out(arguments: &[OsString], platform: &Platform, interrupts: &Rc<Interrupts>) -> u8 {
-    let variable = |name| platform.system.runtime.variable(name).unwrap_or_default();
-    let is_dumb = variable("TERM") == "dumb";
-    let screen = Screen::new(platform.terminal.clone(), is_dumb, variable("NO_COLOR").is_empty());
-    let (scan, request) = arguments::read(arguments, platform.program, &screen);
-    let reporter =
-        Reporter::new(screen.into(), platform.program, scan.has("json"), scan.has("quiet"));
-    if scan.has("stdout") {
-        reporter.reserve_stdout();
-    }
-    let outcome = match request {
-        Request::Run(parsed) => {
-            let context =
-                Context::new(platform, arguments, parsed.options, scan, &reporter, interrupts);
-            parsed.command.run(&context).await.map(|()| context.status())
-        }
-        Request::Show(text) => {
-            platform.terminal.write(Stream::Output, &text);
-            Ok(0)
-        }
-        Request::Mistake { failure, help } => {
-            help.iter().for_each(|help| reporter.notice(help));
-            Err(failure)
-        }
-    };
-    outcome.unwrap_or_else(|failure| {
-        reporter.error(&failure);
-        failure.code.exit_status()
-    })
 }
 
 /// What to write, and where, for a failure outside [`run`], such as a panic.

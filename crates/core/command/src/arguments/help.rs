@@ -8,6 +8,8 @@ use std::fmt::Write as _;
 
 use clap::Command;
 
+use super::options::{ADVANCED, SETTINGS};
+
 const LEAST_COLUMNS: usize = 60;
 const MOST_COLUMNS: usize = 100;
 
@@ -42,10 +44,10 @@ pub fn page(mut root: Command, path: &[String], is_short: bool, columns: usize) 
     // Clap's own long form takes three lines for each flag, so the short form serves for both.
     let page = command
         .mut_subcommands(|inner| inner.hide(true))
-        .mut_args(|flag| match flag.get_long_help().cloned() {
-            _ if is_short => flag,
-            Some(long) => flag.help(long).hide_short_help(false),
-            None => flag.hide_short_help(false),
+        .mut_args(|flag| {
+            let is_rare = flag.is_hide_short_help_set()
+                || matches!(flag.get_help_heading(), Some(SETTINGS | ADVANCED));
+            flag.hide_short_help(is_short && is_rare)
         })
         .before_help(about + stop)
         .term_width(columns.clamp(LEAST_COLUMNS, MOST_COLUMNS))
@@ -62,18 +64,12 @@ fn subcommands(command: &Command) -> String {
     for inner in listed() {
         let about = inner.get_about().map(ToString::to_string).unwrap_or_default();
         let _ = writeln!(list, "  {:width$}  {about}", inner.get_name());
-        if let Some(example) = examples(inner).first() {
-            let _ = writeln!(list, "  {:width$}    $ {example}", "");
+        // The line below "Examples:", without its remark.
+        let notes = inner.get_after_help().map(ToString::to_string).unwrap_or_default();
+        let example = notes.lines().skip_while(|line| !line.starts_with("Example")).nth(1);
+        if let Some(example) = example.and_then(|line| line.split("  # ").next()) {
+            let _ = writeln!(list, "  {:width$}    $ {}", "", example.trim());
         }
     }
     list
-}
-
-/// Without their remarks.
-pub fn examples(command: &Command) -> Vec<String> {
-    let notes = command.get_after_help().map(ToString::to_string).unwrap_or_default();
-    let lines = notes.lines().skip_while(|line| !line.starts_with("Example")).skip(1);
-    let lines = lines.take_while(|line| !line.is_empty());
-    let commands = lines.map(|line| line.split("  # ").next().unwrap_or_default().trim());
-    commands.filter(|command| !command.is_empty()).map(String::from).collect()
 }

@@ -1,4 +1,4 @@
-//! Turns the arguments into a command to run, a page to show or a mistake.
+//! Turns the arguments into a command to run, or answers them with help or a mistake.
 
 mod help;
 mod options;
@@ -8,13 +8,13 @@ use std::ffi::OsString;
 
 use clap::error::ErrorKind;
 use clap::{CommandFactory, FromArgMatches, Parser};
-use skybridge_base::{Failure, text};
+use skybridge_base::{Result, text};
 
 pub use self::options::{GlobalOptions, by_name};
 pub use self::scan::Scan;
 use crate::commands::Command;
-use crate::ui::Screen;
-use crate::{NAME, Stream, for_program};
+use crate::ui::Reporter;
+use crate::{NAME, Platform, Stream, for_program};
 
 /// Send files and share a desktop, peer to peer, with post-quantum security.
 #[derive(Parser)]
@@ -30,46 +30,38 @@ pub struct Arguments {
     version: Option<bool>,
 }
 
-pub enum Request {
-    Run(Box<Arguments>),
-    /// Help or the version.
-    Show(String),
-    Mistake {
-        failure: Failure,
-        /// The commands to choose from, if none was named.
-        help: Option<String>,
-    },
-}
-
-pub fn read(arguments: &[OsString], program: &str, screen: &Screen) -> (Scan, Request) {
-    let mut root = Arguments::command();
+/// The reporter that the flags ask for, and what to run. `None` once help or the version is shown.
+pub fn read(
+    arguments: &[OsString],
+    platform: &Platform,
+) -> (Scan, Reporter, Result<Option<Arguments>>) {
+    let (mut root, program) = (Arguments::command(), platform.program);
     let scan = Scan::new(&root, arguments);
+    let reporter = Reporter::new(platform, |flag| scan.has(flag));
     let help = |is_short| {
-        for_program(
-            &help::page(Arguments::command(), &scan.path, is_short, screen.columns(Stream::Output)),
-            program,
-        )
+        let columns = reporter.screen.columns(Stream::Output);
+        for_program(&help::page(Arguments::command(), &scan.path, is_short, columns), program)
     };
-    let mistake =
-        |cause: &str, help| Request::Mistake { failure: scan.mistake(cause, program), help };
+    let show = |text: String| {
+        platform.terminal.write(Stream::Output, &text);
+        Ok(None)
+    };
     let matches = root.try_get_matches_from_mut(arguments);
-    let request = match (matches.and_then(|it| Arguments::from_arg_matches(&it)), &scan.repeated) {
-        (Ok(arguments), None) => Request::Run(arguments.into()),
-        (Ok(_), Some(flag)) => {
-            mistake(&format!("--{flag} is given twice, and takes one value."), None)
-        }
+    let parsed = match (matches.and_then(|it| Arguments::from_arg_matches(&it)), &scan.repeated) {
+        (Ok(arguments), None) => Ok(Some(arguments)),
+        (Ok(_), Some(flag)) => Err(format!("--{flag} is given twice, and takes one value.")),
         (Err(error), _) => match error.kind() {
-            ErrorKind::DisplayHelp => Request::Show(help(scan.wants_short_help)),
-            ErrorKind::DisplayVersion => {
-                Request::Show(format!("{}\n", root.get_version().unwrap_or_default()))
-            }
+            ErrorKind::DisplayHelp => show(help(scan.wants_short_help)),
+            ErrorKind::DisplayVersion => show(concat!(env!("CARGO_PKG_VERSION"), "\n").into()),
             ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand | ErrorKind::MissingSubcommand => {
-                mistake("Name a command.", Some(help(true)))
+                reporter.notice(&help(true));
+                Err("Name a command.".into())
             }
-            _ => mistake(&sentences(&error.render().to_string()), None),
+            _ => Err(sentences(&error.render().to_string())),
         },
     };
-    (scan, request)
+    let parsed = parsed.map_err(|cause| scan.mistake(&cause, program));
+    (scan, reporter, parsed)
 }
 
 /// The cause and the tips in one of clap's messages, on one line.

@@ -1,23 +1,21 @@
 use std::ffi::OsString;
 
+use clap::ValueHint::{DirPath, FilePath};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use clap::{ValueEnum, ValueHint};
 use serde::de::{DeserializeOwned, IntoDeserializer, value};
 use skybridge_device::Options;
-use skybridge_endpoint::{HandshakePadding, Padding, Path};
-use skybridge_handshake::Mode;
+use skybridge_endpoint::{HandshakePadding, Padding};
 
-const SETTINGS: &str = "Settings";
-const ADVANCED: &str = "Advanced options";
+// Only the long help shows these groups.
+pub const SETTINGS: &str = "Settings";
+pub const ADVANCED: &str = "Advanced options";
 
 /// As the flags give them. Variables and stored settings are for the device to fill in.
 #[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Common options")]
 pub struct GlobalOptions {
-    /// The relay to meet at; unset or "none", meet on the local network
+    /// The relay to meet at; unset or "none", meet on the local network [env: SKYBRIDGE_RELAY]
     #[arg(long, global = true, value_name = "URL")]
-    #[arg(long_help = "The relay to meet at; unset or \"none\", meet on the local network \
-                       [env: SKYBRIDGE_RELAY]")]
     pub relay: Option<String>,
 
     /// Print no progress or status: only results, questions and errors
@@ -33,60 +31,59 @@ pub struct GlobalOptions {
     help: Option<bool>,
 
     /// This device's name, as peers see it [env: SKYBRIDGE_NAME]
-    #[arg(long, global = true, value_name = "NAME", hide_short_help = true, help_heading = SETTINGS)]
+    #[arg(long, global = true, value_name = "NAME", help_heading = SETTINGS)]
     pub device_name: Option<String>,
 
     /// Where keys, pairings, settings and the audit log are kept [env: SKYBRIDGE_HOME]
-    #[arg(long, global = true, value_name = "DIR", hide_short_help = true, help_heading = SETTINGS)]
-    #[arg(value_hint = ValueHint::DirPath)]
+    #[arg(long, global = true, value_name = "DIR", help_heading = SETTINGS, value_hint = DirPath)]
     pub home: Option<OsString>,
 
     /// Where links lead, if the page is hosted apart from the relay [env: SKYBRIDGE_PAGE]
-    #[arg(long, global = true, value_name = "URL", hide_short_help = true, help_heading = SETTINGS)]
+    #[arg(long, global = true, value_name = "URL", help_heading = SETTINGS)]
     pub page: Option<String>,
 
     /// Also trust the certificate authorities in this PEM file [env: SKYBRIDGE_CA]
-    #[arg(long, global = true, value_name = "FILE", hide_short_help = true, help_heading = SETTINGS)]
-    #[arg(value_hint = ValueHint::FilePath)]
+    #[arg(long, global = true, value_name = "FILE", help_heading = SETTINGS, value_hint = FilePath)]
     pub ca: Option<String>,
 
     /// Force the path that data takes
-    #[arg(long, global = true, default_value = "auto")]
-    #[arg(hide_short_help = true, help_heading = ADVANCED)]
-    pub path: PathChoice,
+    #[arg(long, global = true, default_value = "auto", help_heading = ADVANCED)]
+    #[arg(value_parser = ["auto", "relay", "webrtc", "tcp"])]
+    pub path: String,
 
     /// Hide your address behind three hops of this list: ADDRESS#PIN, a file, or "none"
     /// [env: SKYBRIDGE_VIA]
-    #[arg(long, global = true, value_name = "LIST", hide_short_help = true, help_heading = ADVANCED)]
+    #[arg(long, global = true, value_name = "LIST", help_heading = ADVANCED)]
     pub via: Option<String>,
 
     /// When, if ever, to accept less than post-quantum security [env: SKYBRIDGE_POLICY]
-    #[arg(long, global = true, hide_short_help = true, help_heading = ADVANCED)]
-    #[arg(value_parser = by_name::<Mode>(&["default", "strict", "strict-bootstrap"]))]
-    pub policy: Option<Mode>,
+    #[arg(long, global = true, help_heading = ADVANCED)]
+    #[arg(value_parser = ["default", "strict", "strict-bootstrap"])]
+    pub policy: Option<String>,
 
     /// The set of algorithms to offer or, on the waiting side, to accept; see "suites"
-    #[arg(long, global = true, value_name = "NAME", hide_short_help = true, help_heading = ADVANCED)]
+    #[arg(long, global = true, value_name = "NAME", help_heading = ADVANCED)]
     pub suite: Option<String>,
 
     /// The library that computes the cryptography; see "suites"
-    #[arg(long, global = true, value_name = "NAME", hide_short_help = true, help_heading = ADVANCED)]
+    #[arg(long, global = true, value_name = "NAME", help_heading = ADVANCED)]
     pub provider: Option<String>,
 
     /// Hide lengths by padding records, up to this size
-    #[arg(long, global = true, value_name = "CAP", hide_short_help = true, help_heading = ADVANCED)]
+    #[arg(long, global = true, value_name = "CAP", help_heading = ADVANCED)]
     #[arg(value_parser = by_name::<Padding>(&["off", "64k", "128k", "256k"]))]
     pub padding: Option<Padding>,
 
     /// Pad the handshake's frames (sbp1), or all before the session (sbp2)
-    #[arg(long, global = true, value_name = "KIND", hide_short_help = true, help_heading = ADVANCED)]
+    #[arg(long, global = true, value_name = "KIND", help_heading = ADVANCED)]
     #[arg(value_parser = by_name::<HandshakePadding>(&["off", "sbp1", "sbp2"]))]
     pub handshake_padding: Option<HandshakePadding>,
 }
 
 impl GlobalOptions {
     pub fn for_device(&self) -> Options {
-        let Self { relay, device_name, home, page, ca, via, suite, provider, .. } = self.clone();
+        let Self { relay, device_name, home, page, ca, via, policy, suite, provider, .. } =
+            self.clone();
         Options {
             home: home.map(Into::into),
             relay,
@@ -94,27 +91,14 @@ impl GlobalOptions {
             name: device_name,
             ca,
             via,
-            policy: self.policy.map(|policy| policy.to_string()),
+            policy,
             suite,
             provider,
-            path: match self.path {
-                PathChoice::Auto => None,
-                PathChoice::Relay => Some(Path::Relay),
-                PathChoice::Webrtc => Some(Path::Webrtc),
-                PathChoice::Tcp => Some(Path::Tcp),
-            },
+            path: named(&self.path).ok(),
             padding: self.padding.unwrap_or_default(),
             handshake_padding: self.handshake_padding.unwrap_or_default(),
         }
     }
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-pub enum PathChoice {
-    Auto,
-    Relay,
-    Webrtc,
-    Tcp,
 }
 
 /// Reads a flag's value as one of the core's enums, by the name that TypeScript uses too.
@@ -122,6 +106,9 @@ pub fn by_name<T>(names: &'static [&'static str]) -> impl TypedValueParser<Value
 where
     T: DeserializeOwned + Clone + Send + Sync + 'static,
 {
-    PossibleValuesParser::new(names)
-        .try_map(|name| T::deserialize(IntoDeserializer::<value::Error>::into_deserializer(name)))
+    PossibleValuesParser::new(names).try_map(|name| named(&name))
+}
+
+fn named<T: DeserializeOwned>(name: &str) -> Result<T, value::Error> {
+    T::deserialize(name.into_deserializer())
 }

@@ -12,7 +12,7 @@ A grant lets a paired device do something here without anyone being asked:
   files      Send files to \"listen\"; send and fetch them in \"host --unattended\"
   view       See and hear this desktop while \"host --unattended\" runs
   control    Use the keyboard and pointer too, while nobody else has control
-  clipboard  Read and set the clipboard too";
+  clipboard  Read and set the clipboard, while it has control";
 
 /// List paired devices, and say what each may do
 #[derive(clap::Args)]

@@ -8,6 +8,7 @@ use skybridge_device::system::shown;
 use skybridge_device::{Call, Inbox, Listener, ListenerEvent};
 use skybridge_endpoint::{PairedDevice, Purpose};
 use skybridge_handshake::Grant;
+use skybridge_transfer::ConflictChoice;
 
 use crate::Context;
 use crate::transfer::{Consent, Receipt, SaveOptions, TransferView, ViewOptions};
@@ -41,19 +42,17 @@ pub struct Args {
 pub async fn run(Args { out, once, save }: Args, context: &Context) -> Result<()> {
     let (device, reporter) = (context.device()?, &context.reporter);
     let inbox = Inbox::new(&context.system, &out, save.config())?;
-    let interrupted = context.interrupted();
+    let mut interrupted = std::pin::pin!(context.interrupted());
     let mut listener = Listener::new(&device, Purpose::Receive).await?;
 
+    let on_conflict = Some(ConflictChoice::KeepBoth);
+    let consent = Consent { yes: true, on_conflict, allow_dotfiles: save.allow_dotfiles };
     let take = async |call: &Call| {
         let context = &context.about(&call.device.name);
         let view = ViewOptions { hides_progress: true, ..ViewOptions::default() };
         let view = TransferView::new(context, view);
-        let receipt = Receipt {
-            context,
-            consent: Consent { yes: true, on_conflict: None, allow_dotfiles: save.allow_dotfiles },
-            folder: Some(inbox.folder().into()),
-            saves_text: true,
-        };
+        let receipt =
+            Receipt { context, consent, folder: Some(inbox.folder().into()), saves_text: true };
         receipt.finish(inbox.take(&view.watch(&device), call, &receipt).await?, &view)
     };
     let take_and_report = async |call: Call| {
@@ -63,7 +62,6 @@ pub async fn run(Args { out, once, save }: Args, context: &Context) -> Result<()
     };
 
     let (mut calls, mut has_listened) = (FuturesUnordered::new(), false);
-    let mut interrupted = std::pin::pin!(interrupted);
     let last_call = loop {
         let event = tokio::select! {
             biased;

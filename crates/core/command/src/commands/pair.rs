@@ -1,7 +1,7 @@
-use serde::Serialize;
+use serde_json::json;
 use skybridge_base::Result;
 use skybridge_device::{self as device, Event, Paired};
-use skybridge_endpoint::{ConnectionEvent, PairedDevice};
+use skybridge_endpoint::ConnectionEvent;
 
 use crate::ui::code_prompt::read_code;
 use crate::ui::{Color, Reporter, connection};
@@ -55,13 +55,6 @@ pub async fn run(args: Args, context: &Context) -> Result<()> {
 }
 
 fn report(Paired { device, taken_name, called_itself, replaced }: Paired, reporter: &Reporter) {
-    #[derive(Serialize)]
-    struct Fields<'a> {
-        #[serde(flatten)]
-        device: &'a PairedDevice,
-        replaced: bool,
-    }
-
     let program = reporter.program;
     if let Some(name) = taken_name {
         reporter.warn(&format!(
@@ -70,7 +63,9 @@ fn report(Paired { device, taken_name, called_itself, replaced }: Paired, report
             device.name
         ));
     }
-    reporter.event("paired", Fields { device: &device, replaced });
+    let mut fields = json!(device);
+    fields["replaced"] = json!(replaced);
+    reporter.event("paired", fields);
     reporter.result(&format!("Paired with {}.", reporter.strong(&device.name)));
     reporter.result(&format!("Fingerprint: {}", reporter.strong(&device.fingerprint)));
     reporter

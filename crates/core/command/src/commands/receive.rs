@@ -3,7 +3,7 @@ use std::path::{Path, PathBuf};
 use skybridge_base::Result;
 use skybridge_device::{self as device, Destination, Peer};
 
-use crate::transfer::{Consent, OnConflict, Receipt, SaveOptions};
+use crate::transfer::{CONFLICT_CHOICES, Consent, Receipt, SaveOptions};
 use crate::transfer::{TransferView, ViewOptions, standard_output};
 use crate::ui::code_prompt::read_code;
 use crate::{Context, Stream};
@@ -35,8 +35,8 @@ pub struct Args {
     yes: bool,
 
     /// What to do with a name that exists; unless given, ask, or with --yes keep both
-    #[arg(long, value_name = "CHOICE")]
-    on_conflict: Option<OnConflict>,
+    #[arg(long, value_name = "CHOICE", value_parser = ["ask", "keep-both", "skip", "overwrite"])]
+    on_conflict: Option<String>,
 
     /// Write the one file or text to standard output
     #[arg(long, conflicts_with = "out")]
@@ -72,6 +72,8 @@ pub async fn run(args: Args, context: &Context) -> Result<()> {
         code if code.is_empty() => Peer::Code(read_code(context, true).await?),
         code => Peer::Code(code),
     };
+    let chosen = on_conflict.as_deref().unwrap_or(if yes { "keep-both" } else { "ask" });
+    let on_conflict = CONFLICT_CHOICES.iter().find(|it| it.0 == chosen).map(|it| it.1);
     let receipt = Receipt {
         context,
         consent: Consent { yes, on_conflict, allow_dotfiles: save.allow_dotfiles },

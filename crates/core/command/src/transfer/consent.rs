@@ -6,25 +6,18 @@ use skybridge_transfer::{Acceptance, ConflictChoice, NameConflict, ReceivePlan};
 use crate::ui::Input;
 
 const YES_OR_NO: [(&str, bool); 2] = [("yes", true), ("no", false)];
-const CONFLICT_CHOICES: [(&str, ConflictChoice); 3] = [
+pub const CONFLICT_CHOICES: [(&str, ConflictChoice); 3] = [
     ("keep-both", ConflictChoice::KeepBoth),
     ("skip", ConflictChoice::Skip),
     ("overwrite", ConflictChoice::Overwrite),
 ];
 
-#[derive(Clone, Copy, clap::ValueEnum)]
-pub enum OnConflict {
-    Ask,
-    KeepBoth,
-    Skip,
-    Overwrite,
-}
-
 /// What the flags have answered already.
 #[derive(Clone, Copy)]
 pub struct Consent {
     pub yes: bool,
-    pub on_conflict: Option<OnConflict>,
+    /// For every name that exists. With none, the user is asked.
+    pub on_conflict: Option<ConflictChoice>,
     pub allow_dotfiles: bool,
 }
 
@@ -35,14 +28,7 @@ impl Consent {
         if !yes && !is_accepted(input).await? {
             return Ok(None);
         }
-        let for_all = match on_conflict {
-            None if yes => Some(ConflictChoice::KeepBoth),
-            None | Some(OnConflict::Ask) => None,
-            Some(OnConflict::KeepBoth) => Some(ConflictChoice::KeepBoth),
-            Some(OnConflict::Skip) => Some(ConflictChoice::Skip),
-            Some(OnConflict::Overwrite) => Some(ConflictChoice::Overwrite),
-        };
-        let choices = settle_conflicts(&plan.conflicts, for_all, input).await?;
+        let choices = settle_conflicts(&plan.conflicts, on_conflict, input).await?;
         let dotfiles = allow_dotfiles || (!yes && wants_dotfiles(&plan.dotfiles, input).await?);
         Ok(Some(Acceptance { choices, dotfiles }))
     }

@@ -6,7 +6,7 @@ mod receipt;
 mod stdout;
 mod view;
 
-pub use consent::{Consent, OnConflict};
+pub use consent::{CONFLICT_CHOICES, Consent};
 pub use receipt::{Receipt, SaveOptions};
 pub use stdout::standard_output;
 pub use view::{TransferView, ViewOptions};

@@ -212,19 +212,14 @@ impl TransferView {
     }
 }
 
-pub fn describe_offer(offer: &Offer) -> String {
+fn describe_offer(offer: &Offer) -> String {
+    let counts = [(offer.files, "file"), (offer.folders, "folder"), (offer.links, "link")];
+    let present = counts.into_iter().filter(|(number, _)| *number > 0);
+    let names: Vec<_> = present.map(|(number, noun)| units::count(number, noun)).collect();
     match (offer.kind, offer.bytes.map(units::bytes)) {
         (OfferKind::Stream, _) | (_, None) => "a stream of unknown length".into(),
         (OfferKind::Text, Some(size)) => format!("a text ({size})"),
-        (OfferKind::Files, Some(_)) if offer.files == 0 => {
-            format!("{} (no files)", count_names(offer))
-        }
-        (OfferKind::Files, Some(size)) => format!("{} ({size})", count_names(offer)),
+        _ if offer.files == 0 => format!("{} (no files)", names.join(", ")),
+        (_, Some(size)) => format!("{} ({size})", names.join(", ")),
     }
-}
-
-fn count_names(offer: &Offer) -> String {
-    let counts = [(offer.files, "file"), (offer.folders, "folder"), (offer.links, "link")];
-    let present = counts.into_iter().filter(|(number, _)| *number > 0);
-    present.map(|(number, noun)| units::count(number, noun)).collect::<Vec<_>>().join(", ")
 }

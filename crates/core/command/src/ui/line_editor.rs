@@ -3,6 +3,7 @@
 use skybridge_base::Result;
 use unicode_width::UnicodeWidthChar;
 
+use super::screen::fitting;
 use super::{Input, Screen};
 use crate::Stream;
 use crate::interrupt::cancelled;
@@ -109,14 +110,11 @@ struct Line<'a> {
 impl Line<'_> {
     fn draw(&self) {
         let columns = self.screen.columns(Stream::Error) - 1;
-        let (question, mut room) = match columns.checked_sub(self.question.len() + 1) {
+        let (question, room) = match columns.checked_sub(self.question.len() + 1) {
             Some(room) if room >= LEAST_ROOM => (self.question, room),
             _ => (">", columns.saturating_sub(2)),
         };
-        let fits = |c: &char| {
-            room.checked_sub(c.width().unwrap_or_default()).map(|rest| room = rest).is_some()
-        };
-        let backwards: Vec<_> = self.before.chars().rev().take_while(fits).collect();
+        let backwards: Vec<_> = fitting(self.before.chars().rev(), room).collect();
         let start = format!("{question} {}", backwards.iter().rev().collect::<String>());
         self.screen.redraw(&format!("{start}{}", self.after));
         if !self.after.is_empty() {

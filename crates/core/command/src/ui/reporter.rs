@@ -2,13 +2,15 @@ use std::cell::Cell;
 use std::fmt::Write as _;
 use std::rc::Rc;
 
+use qrcode::render::{Renderer, unicode::Dense1x2};
+use qrcode::{EcLevel, QrCode};
 use serde::Serialize;
 use serde_json::json;
 use skybridge_base::{Failure, Result};
 use skybridge_device::system::{reason, storage_failure};
 
 use super::{Color, Screen, advice};
-use crate::Stream;
+use crate::{Platform, Stream};
 
 /// Everything that the command line prints, for people or, with `--json`, for programs.
 #[derive(Clone)]
@@ -18,14 +20,24 @@ pub struct Reporter {
     pub program: &'static str,
     is_json: bool,
     is_quiet: bool,
+    /// Where events and results go: to standard error, if standard output carries the payload.
     results: Rc<Cell<Stream>>,
     device: Option<Rc<str>>,
 }
 
 impl Reporter {
-    pub fn new(screen: Rc<Screen>, program: &'static str, is_json: bool, is_quiet: bool) -> Self {
-        let results = Rc::new(Cell::new(Stream::Output));
-        Self { screen, program, is_json, is_quiet, results, device: None }
+    /// `has` says whether a flag was given.
+    pub fn new(platform: &Platform, has: impl Fn(&str) -> bool) -> Self {
+        let (screen, program) = (Screen::new(platform).into(), platform.program);
+        let results = Cell::new(if has("stdout") { Stream::Error } else { Stream::Output }).into();
+        Self {
+            screen,
+            program,
+            is_json: has("json"),
+            is_quiet: has("quiet"),
+            results,
+            device: None,
+        }
     }
 
     /// For one of several connections: its events and lines name the paired device.
@@ -33,7 +45,6 @@ impl Reporter {
         Self { device: Some(device.into()), ..self.clone() }
     }
 
-    /// Moves events and results to standard error, as standard output will carry the payload.
     pub fn reserve_stdout(&self) {
         self.results.set(Stream::Error);
     }
@@ -56,8 +67,18 @@ impl Reporter {
         !self.is_json && !self.is_quiet && self.device.is_none() && self.screen.can_redraw()
     }
 
-    pub fn columns(&self) -> usize {
-        self.screen.columns(self.results.get())
+    /// A picture whose lines would wrap is left out, as it could not be scanned.
+    pub fn qr_code(&self, link: &str) {
+        let is_wanted = self.is_terminal() && !self.is_quiet;
+        let code = is_wanted.then(|| QrCode::with_error_correction_level(link, EcLevel::L));
+        let Some(Ok(code)) = code else { return };
+        if code.width() + 2 > self.screen.columns(self.results.get()) {
+            return self.status("This window is too narrow for the QR code.");
+        }
+        // For light text on a dark terminal, with a thin border so that it takes few lines.
+        let modules = code.to_colors();
+        let mut renderer = Renderer::new(&modules, code.width(), 1);
+        self.result(&renderer.dark_color(Dense1x2::Light).light_color(Dense1x2::Dark).build());
     }
 
     /// Printed only with `--json`. `fields` is a struct, a JSON object or `()`.

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use unicode_width::UnicodeWidthChar;
 
-use crate::{Stream, Terminal};
+use crate::{Platform, Stream, Terminal};
 
 const ERASE_REST: &str = "\x1b[K";
 const USUAL_COLUMNS: usize = 80;
@@ -37,8 +37,10 @@ pub struct Screen {
 }
 
 impl Screen {
-    pub fn new(terminal: Rc<dyn Terminal>, is_dumb: bool, wants_color: bool) -> Self {
-        Self { terminal, is_dumb, wants_color, last_line: RefCell::default() }
+    pub fn new(Platform { terminal, system, .. }: &Platform) -> Self {
+        let variable = |name| system.runtime.variable(name).unwrap_or_default();
+        let (is_dumb, wants_color) = (variable("TERM") == "dumb", variable("NO_COLOR").is_empty());
+        Self { terminal: terminal.clone(), is_dumb, wants_color, last_line: RefCell::default() }
     }
 
     pub fn columns(&self, stream: Stream) -> usize {
@@ -71,11 +73,7 @@ impl Screen {
 
     /// Replaces the last line. What would wrap is cut off, as it could not be drawn again.
     pub fn redraw(&self, line: &str) {
-        let mut room = self.columns(Stream::Error) - 1;
-        let fits = |c: &char| {
-            room.checked_sub(c.width().unwrap_or_default()).map(|rest| room = rest).is_some()
-        };
-        let line: String = line.chars().take_while(fits).collect();
+        let line: String = fitting(line.chars(), self.columns(Stream::Error) - 1).collect();
         self.terminal.write(Stream::Error, &format!("\r{line}{ERASE_REST}"));
     }
 
@@ -115,4 +113,12 @@ impl Screen {
             }
         }
     }
+}
+
+/// As many of `chars` as fit in `room` columns.
+pub fn fitting(chars: impl Iterator<Item = char>, room: usize) -> impl Iterator<Item = char> {
+    chars.scan(room, |room, c| {
+        *room = room.checked_sub(c.width().unwrap_or_default())?;
+        Some(c)
+    })
 }

@@ -181,3 +181,19 @@ fn an_interrupt_is_told_to_the_peer_and_the_transfer_resumes() {
         assert!(b.read("big") == a.read("big"));
     });
 }
+
+#[test]
+fn a_forced_path_is_used_or_fails() {
+    simulate(async |[a, b]| {
+        // These machines have no direct path.
+        for (path, works) in [("auto", true), ("relay", true), ("webrtc", false), ("tcp", false)] {
+            let sender = a.run("send --text hello");
+            let receiver = b.run(&format!("receive -y --path {path} {}", sender.code().await));
+            if works {
+                receiver.ends(0).await;
+            } else {
+                receiver.fails(4, "pathUnavailable").await;
+            }
+        }
+    });
+}

@@ -9,7 +9,8 @@ Examples:
   skybridge host --unattended  # after: devices allow NAME view control
 
 It prints a code and a link, and asks you before it lets anyone in.
-A viewer with a code gets all that the flags allow. A paired device needs grants:
+A viewer with a code gets all that the flags allow.
+A paired device needs grants:
   view       see and hear this desktop, with nobody asked
   control    use the keyboard and pointer, and so do all that you can
   clipboard  copy and paste both ways, while it has control
