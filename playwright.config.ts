@@ -13,6 +13,7 @@ const SAMPLE = {
     "doctor",
     "native",
     "native-alone",
+    "node-module",
     "page",
     "pairing-page",
     "relay-command",

@@ -30,7 +30,7 @@ export function loadModule(): void {
 }
 
 /** Polls a task to its end. */
-export function finish<Result>(task: Task): Promise<Result> {
+export function finish<Result>(task: Task, onPanic = () => {}): Promise<Result> {
   return new Promise((resolve, reject) => {
     let isDue = false;
     let hasEnded = false;
@@ -50,7 +50,8 @@ export function finish<Result>(task: Task): Promise<Result> {
         // After a panic, the task cannot be entered again, even to be freed.
         hasEnded = thrown instanceof Error;
       }
-      if (!hasEnded) task.free();
+      if (hasEnded) onPanic();
+      else task.free();
       hasEnded = true;
     }
     wake();

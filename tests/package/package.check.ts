@@ -8,19 +8,7 @@ import { ROOT } from "../support/cli.ts";
 import { screenOf, view } from "../support/desktop.ts";
 import { hashFile, needsWebRtc, writeNoise } from "../support/fixtures.ts";
 import { type Install, OPTIONS, printed, test } from "./installed.ts";
-
-const SCENARIO = {
-  exports: ["SkyBridgeError", "connect", "pair", "receive", "send"],
-  file: [6_000_000, true],
-  stream: [true, 6_000_000],
-  text: [5, "hello"],
-  declined: ["declined", "declined"],
-  broken: [["storage", "Cannot read the stream: the tape snapped.", true], false],
-  pipe: ["whole: true", true],
-  hungUp: ["cancelled", "peerLeft"],
-  badCode: "invalidCode",
-  timedOut: "timeout",
-};
+import { SCENARIO } from "./scenario-result.ts";
 
 async function transfer(installed: Install, work: string) {
   const hash = await writeNoise(join(work, "a.bin"), 300_000);

@@ -3,14 +3,14 @@
 import { Socket } from "node:net";
 import { expect, test, vi } from "vitest";
 import { MAX_MESSAGE } from "../../node/src/platform/socket.ts";
-import { tcp } from "../../node/src/platform/tcp.ts";
+import { dialTcp } from "../../node/src/platform/tcp.ts";
 import { fuzz } from "./mutations.ts";
 
 test("TCP gives the messages that were framed, however the stream is cut", () => {
   const connect = vi.spyOn(Socket.prototype, "connect").mockReturnThis();
   return fuzz([Buffer.from("\0\0\0\x03one\0\0\0\0\0\0\0\x05three")], (stream) => {
     const messages = [];
-    tcp.dial("127.0.0.1", 1024, { message: (bytes) => messages.push(bytes), closed() {} });
+    dialTcp("127.0.0.1", 1024, { message: (bytes) => messages.push(bytes), closed() {} });
     const socket = connect.mock.contexts.at(-1);
     const step = 1 + (connect.mock.calls.length % 9);
     for (let at = 0; at < stream.length; at += step) {

@@ -6,8 +6,8 @@ import * as fs from "node:fs";
 import { createServer } from "node:net";
 import { join } from "node:path";
 import { errorCode } from "./errors.ts";
+import { succeeds } from "./io.ts";
 import { nameTaken } from "./names.ts";
-import { bestEffort } from "./partial-file.ts";
 
 type Release = () => void;
 
@@ -35,7 +35,7 @@ export async function claim(folder: string, fresh: boolean): Promise<Claim> {
 /** Gives the permission bits that the umask leaves. */
 function prepare(folder: string): number {
   // An earlier version left it open to others.
-  if (fs.lstatSync(folder).mode & 0o077) bestEffort(() => fs.chmodSync(folder, 0o700));
+  if (fs.lstatSync(folder).mode & 0o077) succeeds(() => fs.chmodSync(folder, 0o700));
   for (const path of fs.readdirSync(folder).map((name) => join(folder, name))) {
     const stats = fs.lstatSync(path);
     // A run was killed as it named this file, which must not be written to again.
@@ -43,7 +43,7 @@ function prepare(folder: string): number {
   }
   // Asking Node for the umask is deprecated, and a new folder shows it.
   const probe = join(folder, "umask");
-  bestEffort(() => fs.rmdirSync(probe));
+  succeeds(() => fs.rmdirSync(probe));
   fs.mkdirSync(probe);
   const { mode } = fs.statSync(probe);
   fs.rmdirSync(probe);

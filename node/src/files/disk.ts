@@ -1,4 +1,4 @@
-import { createReadStream, fstatSync } from "node:fs";
+import { createReadStream, fstatSync, fsyncSync } from "node:fs";
 import {
   type ByteSink,
   type ByteSource,
@@ -10,7 +10,7 @@ import { storageError } from "./errors.ts";
 import { FolderStore } from "./folder-store.ts";
 import { writeAll } from "./io.ts";
 import { serveSource, serveStore } from "./requests.ts";
-import { flushOpen } from "./small-files.ts";
+import { flushing } from "./small-files.ts";
 import { DiskSource } from "./source.ts";
 import { folderTraits } from "./traits.ts";
 
@@ -38,7 +38,7 @@ export const disk = {
     const fail = (thrown: unknown) =>
       Promise.reject(storageError("write to standard output", thrown));
     const flush = async () => {
-      if (fstatSync(1).isFile()) flushOpen(1);
+      if (fstatSync(1).isFile()) flushing(() => fsyncSync(1));
     };
     return {
       write: (bytes) => writeOutput(1, bytes).catch(fail),

@@ -5,9 +5,9 @@ import type * as core from "../../../web/sdk/platform.ts";
 import { type Claim, claim } from "./claim.ts";
 import { errorCode, isRefusedName, storageError } from "./errors.ts";
 import { flush } from "./flush.ts";
-import { kindOf, pauseIfDue, RangeReader, stampOf } from "./io.ts";
+import { kindOf, pauseIfDue, RangeReader, stampOf, succeeds } from "./io.ts";
 import { isVersion, rename } from "./names.ts";
-import { bestEffort, PartialFile } from "./partial-file.ts";
+import { PartialFile } from "./partial-file.ts";
 import { folderTraits, spaceOf } from "./traits.ts";
 
 /** No system finds a path of this length too long. */
@@ -146,9 +146,9 @@ export class FolderStore implements core.FileStore {
     const path = this.#locate(step.path);
     if (onlyIf && !isVersion(path, onlyIf)) return;
     const allowed = this.#staging?.allowedMode ?? 0o700;
-    if (mode !== undefined) bestEffort(() => fs.chmodSync(path, mode & allowed));
+    if (mode !== undefined) succeeds(() => fs.chmodSync(path, mode & allowed));
     if (modified !== undefined)
-      bestEffort(() => fs.lutimesSync(path, new Date(), new Date(modified)));
+      succeeds(() => fs.lutimesSync(path, new Date(), new Date(modified)));
   }
 
   async #letGo(removes: boolean): Promise<void> {

@@ -104,3 +104,13 @@ export class RangeReader {
     if (open) closeSync(open.fd);
   }
 }
+
+/** For changes that some file systems refuse, such as of times and modes. A file is whole without. */
+export function succeeds(change: () => void): boolean {
+  try {
+    change();
+    return true;
+  } catch {
+    return false;
+  }
+}

@@ -2,7 +2,7 @@ import * as fs from "node:fs";
 import { promisify } from "node:util";
 import type { WritePiece } from "../../../web/sdk/platform.ts";
 import { isUnflushable } from "./flush.ts";
-import { writeAll } from "./io.ts";
+import { succeeds, writeAll } from "./io.ts";
 
 const { O_CREAT, O_NOFOLLOW, O_TRUNC, O_WRONLY } = fs.constants;
 const FLUSH_EVERY_BYTES = 32 << 20;
@@ -46,16 +46,9 @@ export class PartialFile {
   close(modified?: number): Promise<void> | undefined {
     if (this.#flushing) return this.#flushing.then(() => this.close(modified));
     if (modified !== undefined)
-      bestEffort(() => fs.futimesSync(this.#fd, new Date(), new Date(modified)));
+      succeeds(() => fs.futimesSync(this.#fd, new Date(), new Date(modified)));
     fs.closeSync(this.#fd);
     if (this.#flushError) throw this.#flushError;
     return undefined;
   }
-}
-
-/** For times and modes, which some file systems refuse, and without which a file is still whole. */
-export function bestEffort(change: () => void): void {
-  try {
-    change();
-  } catch {}
 }

@@ -46,7 +46,7 @@ export const files = {
       const write = (fd: number) => {
         isMade = how === "new";
         writeAll(fd, bytes);
-        if (bytes.length > 0) flushOpen(fd);
+        if (bytes.length > 0) flushing(() => fs.fdatasyncSync(fd));
       };
       withFile(path, FLAGS[how], write, how === "public" ? 0o666 : 0o600);
     } catch (thrown) {
@@ -68,13 +68,7 @@ export const files = {
     if (fs.statSync(folder).uid === process.getuid?.()) fs.chmodSync(folder, 0o700);
   },
 
-  flushFolder(folder: string): void {
-    try {
-      withFile(folder, "r", fs.fsyncSync);
-    } catch (thrown) {
-      if (!isUnflushable(thrown)) throw thrown;
-    }
-  },
+  flushFolder: (folder: string) => flushing(() => withFile(folder, "r", fs.fsyncSync)),
 
   processId: () => process.pid,
   processNamespace: () => fs.readlinkSync("/proc/self/ns/pid"),
@@ -88,9 +82,10 @@ export const files = {
   },
 };
 
-export function flushOpen(fd: number): void {
+/** Succeeds where nothing can be flushed. */
+export function flushing(flush: () => void): void {
   try {
-    fs.fdatasyncSync(fd);
+    flush();
   } catch (thrown) {
     if (!isUnflushable(thrown)) throw thrown;
   }

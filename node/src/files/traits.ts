@@ -18,6 +18,7 @@ import {
 } from "../../../web/sdk/platform.ts";
 import { inert } from "../module.ts";
 import { reason } from "./errors.ts";
+import { succeeds } from "./io.ts";
 
 /** Linux's numbers for FAT, exFAT, NTFS (two drivers), SMB (three) and the 9P that WSL uses. */
 const WINDOWS_FILE_SYSTEMS = new Set([
@@ -68,15 +69,6 @@ function tryOut(folder: string): StoreTraits {
     rmSync(probe, { recursive: true });
   });
   return found;
-}
-
-function succeeds(change: () => void): boolean {
-  try {
-    change();
-    return true;
-  } catch {
-    return false;
-  }
 }
 
 function nearestExisting(path: string): string {

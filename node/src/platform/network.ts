@@ -10,7 +10,7 @@ import { cipher } from "./cipher.ts";
 import { circuitHost, type Guards } from "./circuits.ts";
 import { type RouteOptions, routeTo } from "./route.ts";
 import { dialRelay } from "./socket.ts";
-import { tcp } from "./tcp.ts";
+import { dialTcp, listenTcp } from "./tcp.ts";
 import { dialRtc, hasWebRtc } from "./webrtc.ts";
 
 export const network = {
@@ -33,16 +33,18 @@ export const network = {
       dialCircuit: (request, listener) =>
         dialCircuit(circuitHost(route, guards), request, listener),
       dialRtc,
-      tcp,
     };
     const fault = (thrown: unknown) =>
       input({ type: "abort", failure: toSkyBridgeError(thrown).toFailure() });
     // The module calls each cipher itself, so no job comes this way.
     const links = new Links(platform, { input, message, fault, sealed() {}, opened() {} });
-    return {
-      cipher,
-      obey: (command: LinkCommand<Uint8Array>) => links.obey(command),
-      close: () => links.closeAll(),
-    };
+    function obey(command: LinkCommand<Uint8Array>): void {
+      if (command.type === "dialTcp") {
+        links.open(command.link, (listener) => dialTcp(command.host, command.port, listener));
+      } else if (command.type === "listenTcp") {
+        links.open(command.link, () => listenTcp(command, links, input));
+      } else links.obey(command);
+    }
+    return { cipher, obey, close: () => links.closeAll() };
   },
 };

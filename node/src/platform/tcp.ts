@@ -1,5 +1,5 @@
 import { type AddressInfo, connect, createServer, type Socket } from "node:net";
-import type { Link, LinkListener, Tcp } from "../../../web/sdk/platform.ts";
+import type { Input, Link, LinkCommand, LinkListener, Links } from "../../../web/sdk/platform.ts";
 import { addresses } from "./servers.ts";
 import { MAX_MESSAGE } from "./socket.ts";
 
@@ -7,20 +7,28 @@ const PREFIX = 4;
 /** Bytes that a peer never reads would hold the socket, and so the process, for ever. */
 const LINGER_MS = 5000;
 
-export const tcp: Tcp = {
-  dial(host, port, listener) {
-    return overSocket(connect({ host, port, noDelay: true }, listener.opened), listener);
-  },
+export function dialTcp(host: string, port: number, listener: LinkListener): Link {
+  return overSocket(connect({ host, port, noDelay: true }, listener.opened), listener);
+}
 
-  listen(events) {
-    const server = createServer({ noDelay: true }, (socket) => {
-      if (!events.caller((listener) => overSocket(socket, listener))) socket.destroy();
-    });
-    server.on("error", (error) => events.closed(error.message));
-    server.listen(0, () => events.listening(addressesOf(server.address() as AddressInfo)));
-    return { close: () => void server.close() };
-  },
-};
+/** Each caller becomes the next of `callers`, and any beyond those is turned away. */
+export function listenTcp(
+  { link, callers }: LinkCommand<unknown> & { type: "listenTcp" },
+  links: Links,
+  input: (input: Input) => void,
+): Pick<Link, "close"> {
+  const server = createServer({ noDelay: true }, (socket) => {
+    const id = callers.shift();
+    if (id === undefined) return void socket.destroy();
+    links.open(id, (listener) => overSocket(socket, listener));
+    input({ type: "linkOpened", link: id });
+  });
+  server.on("error", ({ message }) => input({ type: "linkClosed", link, reason: message }));
+  server.listen(0, () => {
+    input({ type: "listening", link, addresses: addressesOf(server.address() as AddressInfo) });
+  });
+  return { close: () => void server.close() };
+}
 
 /** Loopback comes last, as it is of use only to a peer on this machine. */
 function addressesOf({ family, port }: AddressInfo): string[] {

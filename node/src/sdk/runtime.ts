@@ -39,7 +39,24 @@ function perform<Result>(call: sdk.Call, work: () => unknown, accept?: unknown):
       signal.addEventListener("abort", () => cancel(signal.reason.toFailure()));
     },
   };
-  return finish(start(system, caller));
+  // A panic drops nothing, so the sockets that it leaves would keep the caller's process alive.
+  const opened: unknown[] = [];
+  const noting =
+    <Args extends unknown[]>(open: (...args: Args) => unknown) =>
+    (...args: Args) =>
+      opened[opened.push(open(...args)) - 1];
+  const { network, servers } = system;
+  const platform = {
+    ...system,
+    network: { ...network, open: noting(network.open) },
+    servers: {
+      ...servers,
+      openMdns: noting(servers.openMdns),
+      startRelay: noting(servers.startRelay),
+    },
+  };
+  const close = async (it: unknown) => Object(await it).close();
+  return finish(start(platform, caller), () => void Promise.allSettled(opened.map(close)));
 }
 
 function sending(outgoing: sdk.Outgoing) {

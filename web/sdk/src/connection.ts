@@ -42,9 +42,7 @@ export class Connection {
   #timer: { handle: ReturnType<typeof setTimeout>; due: number } | undefined;
 
   constructor(platform: Platform, options: ConnectionOptions) {
-    const directPaths: core.Path[] = [];
-    if (platform.dialRtc) directPaths.push("webrtc");
-    if (platform.tcp) directPaths.push("tcp");
+    const directPaths: core.Path[] = platform.dialRtc ? ["webrtc"] : [];
     const config = { ...options, directPaths, keepsAuditLog: options.audit !== undefined };
     this.#endpoint = createEndpoint(config, () => this.#drainSoon(), platform.provider);
     this.#options = options;

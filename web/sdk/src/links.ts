@@ -1,16 +1,8 @@
 // Carries out the core's orders about links, and the AES jobs that belong to them.
 
-import type { Direction, Input, Job, LinkCommand, LinkId } from "./core.ts";
+import type { CircuitInfo, Direction, Input, Job, LinkCommand, LinkId } from "./core.ts";
 import { messageOf } from "./errors.ts";
-import type {
-  Cipher,
-  CircuitRequest,
-  Link,
-  LinkListener,
-  Opened,
-  Platform,
-  Tcp,
-} from "./platform.ts";
+import type { Cipher, Link, LinkListener, Opened, Platform } from "./platform.ts";
 
 const FLUSH_TIMEOUT_MS = 1000;
 
@@ -37,11 +29,12 @@ export class Links {
   }
 
   obey(command: LinkCommand<Uint8Array>): void {
-    try {
-      this.#carryOut(command);
-    } catch (thrown) {
-      this.#events.input({ type: "linkClosed", link: command.link, reason: messageOf(thrown) });
-    }
+    this.#attempt(command.link, () => this.#carryOut(command));
+  }
+
+  /** Holds the link that `dial` makes. TCP's commands come this way, on a platform that has it. */
+  open(id: LinkId, dial: (listener: LinkListener) => Held["link"]): void {
+    this.#attempt(id, () => this.#held.set(id, { link: dial(this.#listen(id)) }));
   }
 
   run(job: Job<Uint8Array>): void {
@@ -67,71 +60,37 @@ export class Links {
     });
   }
 
-  #carryOut(command: LinkCommand<Uint8Array>): void {
-    const id = command.link;
-    const link = this.#held.get(id)?.link;
-    switch (command.type) {
-      case "send":
-        link?.send?.(command.bytes);
-        break;
-      case "sendText":
-        link?.sendText?.(command.text);
-        break;
-      case "rtcSignal":
-        link?.signal?.(command.signal);
-        break;
-      case "dialRelay":
-        this.#held.set(id, { link: this.#platform.dialRelay(command.url, this.#listen(id)) });
-        break;
-      case "dialCircuit":
-        this.#held.set(id, { link: this.#dialCircuit(id, command) });
-        break;
-      case "dialRtc":
-        if (!this.#platform.dialRtc) throw new Error("WebRTC is not available");
-        this.#held.set(id, { link: this.#platform.dialRtc(command, this.#listen(id)) });
-        break;
-      case "dialTcp":
-        this.#held.set(id, {
-          link: this.#tcp().dial(command.host, command.port, this.#listen(id)),
-        });
-        break;
-      case "listenTcp":
-        this.#held.set(id, { link: this.#listenTcp(id, command.callers) });
-        break;
-      case "close":
-        this.#close(id);
-        break;
+  #attempt(link: LinkId, work: () => void): void {
+    try {
+      work();
+    } catch (thrown) {
+      this.#events.input({ type: "linkClosed", link, reason: messageOf(thrown) });
     }
   }
 
-  #dialCircuit(link: LinkId, request: CircuitRequest): Link {
-    if (!this.#platform.dialCircuit) throw new Error("circuits are not available");
-    const { input, fault } = this.#events;
-    return this.#platform.dialCircuit(request, {
-      ...this.#listen(link),
-      built: (circuit) => input({ type: "circuitBuilt", circuit }),
-      failed: fault,
-    });
-  }
-
-  #tcp(): Tcp {
-    if (!this.#platform.tcp) throw new Error("TCP is not available");
-    return this.#platform.tcp;
-  }
-
-  #listenTcp(link: LinkId, callers: LinkId[]): Pick<Link, "close"> {
-    const { input } = this.#events;
-    return this.#tcp().listen({
-      listening: (addresses) => input({ type: "listening", link, addresses }),
-      closed: (reason) => input({ type: "linkClosed", link, reason }),
-      caller: (adopt) => {
-        const id = callers.shift();
-        if (id === undefined) return false;
-        this.#held.set(id, { link: adopt(this.#listen(id)) });
-        input({ type: "linkOpened", link: id });
-        return true;
-      },
-    });
+  #carryOut(command: LinkCommand<Uint8Array>): unknown {
+    const id = command.link;
+    const link = this.#held.get(id)?.link;
+    const { dialRelay, dialCircuit, dialRtc } = this.#platform;
+    switch (command.type) {
+      case "send":
+        return link?.send?.(command.bytes);
+      case "sendText":
+        return link?.sendText?.(command.text);
+      case "rtcSignal":
+        return link?.signal?.(command.signal);
+      case "dialRelay":
+        return this.open(id, (listener) => dialRelay(command.url, listener));
+      case "dialCircuit": {
+        const { input, fault: failed } = this.#events;
+        const built = (circuit: CircuitInfo) => input({ type: "circuitBuilt", circuit });
+        return this.open(id, (listener) => dialCircuit(command, { ...listener, built, failed }));
+      }
+      case "close":
+        return this.#close(id);
+    }
+    if (command.type !== "dialRtc" || !dialRtc) throw new Error("that path is not available");
+    return this.open(id, (listener) => dialRtc(command, listener));
   }
 
   #close(id: LinkId): void {

@@ -47,25 +47,11 @@ export interface RtcOptions {
   iceServers: IceServer[];
 }
 
-export interface TcpListenerEvents {
-  /** Each `ip:port` at which this machine may be reached, best first. */
-  listening(addresses: string[]): void;
-  closed(reason: string): void;
-  /** Calls `adopt` to take the caller on, or returns false to have it turned away. */
-  caller(adopt: (listener: LinkListener) => Link): boolean;
-}
-
-export interface Tcp {
-  dial(host: string, port: number, listener: LinkListener): Link;
-  listen(events: TcpListenerEvents): Pick<Link, "close">;
-}
-
 export interface Platform {
   dialRelay(url: string, listener: LinkListener): Link;
-  dialCircuit?(request: CircuitRequest, listener: CircuitListener): Link;
+  dialCircuit(request: CircuitRequest, listener: CircuitListener): Link;
   /** One negotiated, ordered data channel with ID 0. Absent where there is no WebRTC. */
   dialRtc?(options: RtcOptions, listener: LinkListener): Link;
-  tcp?: Tcp;
   /** `key` is wiped when this returns. */
   cipher(key: Uint8Array): Cipher;
   /** Probed and used only if a connection names it. */

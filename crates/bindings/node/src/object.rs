@@ -50,7 +50,10 @@ impl Object {
         arguments: A,
     ) -> impl Future<Output = Result<T, Thrown>> + use<T, A> {
         let returned = self.apply(method, arguments.serialize(&PLAIN));
-        async move { read(settle(returned?).await?) }
+        async move {
+            let promise: Promise = Promise::resolve(&returned?).unchecked_into();
+            read(JsFuture::from(promise).await?)
+        }
     }
 
     fn apply(
@@ -61,13 +64,6 @@ impl Object {
         let arguments = arguments?.dyn_into().unwrap_or_else(|_| Array::new());
         let method: Function = Reflect::get(&self.0, &method.into())?.unchecked_into();
         Ok(Reflect::apply(&method, &self.0, &arguments)?)
-    }
-}
-
-async fn settle(returned: JsValue) -> Result<JsValue, JsValue> {
-    match returned.dyn_into::<Promise>() {
-        Ok(promise) => JsFuture::from(promise).await,
-        Err(value) => Ok(value),
     }
 }
 

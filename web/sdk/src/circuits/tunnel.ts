@@ -2,7 +2,6 @@
 
 import { messageOf } from "../errors.ts";
 import type { CircuitListener, CircuitRequest, Link } from "../platform.ts";
-import { Driver } from "./driver.ts";
 import type { CircuitHost, Tunnel, TunnelOutput } from "./module.ts";
 import { Client, entropy, fetchList, loadCircuits, now } from "./module.ts";
 
@@ -26,26 +25,27 @@ class TunnelLink implements Link {
   readonly #host: CircuitHost;
   readonly #client: Client;
   readonly #listener: CircuitListener;
-  readonly #driver: Driver<TunnelOutput, Tunnel>;
   readonly #ended: Promise<void>;
   #onEnded: (flushed: Promise<void> | void) => void = () => {};
+  #tunnel: Tunnel | undefined;
+  #isDraining = false;
+  #timer: { handle: ReturnType<typeof setTimeout>; due: number } | undefined;
   #socket: Link | undefined;
   #stored: Promise<void> | undefined;
 
   constructor(host: CircuitHost, client: Client, url: string, listener: CircuitListener) {
-    const tunnel = client.open(now(), url);
+    this.#tunnel = client.open(now(), url);
     this.#host = host;
     this.#client = client;
     this.#listener = listener;
     this.#ended = new Promise((resolve) => {
       this.#onEnded = resolve;
     });
-    this.#driver = new Driver(tunnel, (output: TunnelOutput) => this.#obey(output));
-    this.#driver.feed();
+    this.#feed();
   }
 
   send(data: Uint8Array | string): void {
-    this.#driver.feed((tunnel) => tunnel.send(data));
+    this.#feed((tunnel) => tunnel.send(data));
   }
 
   sendText(text: string): void {
@@ -53,15 +53,37 @@ class TunnelLink implements Link {
   }
 
   close(): Promise<void> {
-    this.#driver.feed((tunnel, now) => tunnel.close(now));
+    this.#feed((tunnel, now) => tunnel.close(now));
     return this.#ended;
+  }
+
+  /** Feeds the tunnel, drains it, and sleeps until its deadline. */
+  #feed(give?: (tunnel: Tunnel, now: number) => void): void {
+    if (this.#tunnel) give?.(this.#tunnel, now());
+    if (this.#isDraining) return;
+    this.#isDraining = true;
+    const poll = () => this.#tunnel?.poll(now());
+    try {
+      for (let output = poll(); output; output = poll()) this.#obey(output);
+    } finally {
+      this.#isDraining = false;
+    }
+    // Deadlines move later with every cell, so a timer is replaced only by an earlier one.
+    const due = this.#tunnel?.deadline();
+    if (due === undefined || (this.#timer && this.#timer.due <= due)) return;
+    clearTimeout(this.#timer?.handle);
+    const wake = () => {
+      this.#timer = undefined;
+      this.#feed();
+    };
+    this.#timer = { handle: setTimeout(wake, Math.max(0, Math.ceil(due - now()))), due };
   }
 
   #obey(output: TunnelOutput): void {
     switch (output.type) {
       case "fetch":
         void fetchList(this.#host, output.source).then((list) => {
-          this.#driver.feed((tunnel, now) => tunnel.fetched(now, list));
+          this.#feed((tunnel, now) => tunnel.fetched(now, list));
         });
         break;
       case "dial":
@@ -96,7 +118,7 @@ class TunnelLink implements Link {
     this.#socket = undefined;
     let socket: Link | undefined;
     const feed = (give: (tunnel: Tunnel, now: number) => void) => {
-      if (this.#socket === socket) this.#driver.feed(give);
+      if (this.#socket === socket) this.#feed(give);
     };
     const receive = (data: Uint8Array | string) => feed((it, now) => it.receive(now, data));
     const closed = (reason: string) => feed((tunnel, now) => tunnel.socketClosed(now, reason));
@@ -124,7 +146,10 @@ class TunnelLink implements Link {
   }
 
   #end(): void {
-    this.#driver.free();
+    clearTimeout(this.#timer?.handle);
+    // That wipes its keys.
+    this.#tunnel?.free();
+    this.#tunnel = undefined;
     this.#onEnded(Promise.all([this.#socket?.close(), this.#stored]).then(() => {}));
   }
 }
