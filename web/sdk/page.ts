@@ -59,7 +59,7 @@ export type {
   ModifierName,
 } from "./src/desktop/index.ts";
 export { SoundPlayer } from "./src/desktop/sound.ts";
-export type { Call, Paired, PairingProposal } from "./src/devices/index.ts";
+export type { Call, Paired, PairingProposal } from "./src/devices/meetings.ts";
 export { adviseWith, messageOf, SkyBridgeError, toSkyBridgeError } from "./src/errors.ts";
 export type { CallEvent, Prospect } from "./src/events.ts";
 export type { Settings as SessionSettings } from "./src/settings.ts";

@@ -3,7 +3,7 @@ import { beforeAll, expect, test } from "vitest";
 import { AuditLog } from "./audit.ts";
 import { loadCore } from "./core.ts";
 
-const nowhere = { read: async () => undefined, update: async () => undefined };
+const nowhere = async () => undefined;
 
 const REVOKED = {
   type: "deviceRevoked",

@@ -1,7 +1,7 @@
 // A device's audit log, over any storage, and those who follow its events.
 
 import * as wasm from "../wasm/core.js";
-import { checked, type SecurityEvent } from "./core.ts";
+import type { SecurityEvent } from "./core.ts";
 import { type SkyBridgeError, toSkyBridgeError } from "./errors.ts";
 
 /** Long enough to keep ordinary events off the connect path, and to write several at once. */
@@ -12,14 +12,14 @@ const SUBSCRIBER_QUEUE = 256;
 /** How often a subscriber that has missed events looks for the notice of that. */
 const NOTICE_POLL_MS = 2000;
 
-/** No other process changes the files while `work` runs. */
-export interface AuditStorage {
-  read<Result>(work: (files: wasm.AuditFiles) => Result): Promise<Result>;
-  update<Result>(work: (files: wasm.AuditFiles) => Result): Promise<Result>;
-}
+/** Nothing else changes the files while `work` runs. */
+type WithFiles = <Result>(
+  mode: IDBTransactionMode,
+  work: (files: Map<string, unknown>) => Result,
+) => Promise<Result>;
 
 export class AuditLog {
-  readonly #storage: AuditStorage;
+  readonly #withFiles: WithFiles;
   #onFault: ((error: SkyBridgeError) => void) | undefined;
   readonly #subscribers = new wasm.Subscribers();
   readonly #published = new EventTarget();
@@ -29,8 +29,8 @@ export class AuditLog {
   #writing: Promise<unknown> = Promise.resolve();
 
   /** A log that cannot be written stops only a downgrade. `onFault` hears of the first failure. */
-  constructor(storage: AuditStorage, onFault: (error: SkyBridgeError) => void) {
-    this.#storage = storage;
+  constructor(withFiles: WithFiles, onFault: (error: SkyBridgeError) => void) {
+    this.#withFiles = withFiles;
     this.#onFault = onFault;
   }
 
@@ -50,7 +50,9 @@ export class AuditLog {
     return this.#inTurn(async () => {
       const all = [...this.#failed.slice(-MAX_UNWRITTEN), ...events];
       this.#failed = all;
-      const head = await this.#storage.update((files) => wasm.appendAudit(files, Date.now(), all));
+      const head = await this.#withFiles("readwrite", (files) =>
+        wasm.appendAudit(files, Date.now(), all),
+      );
       this.#failed = [];
       return head;
     });
@@ -58,11 +60,13 @@ export class AuditLog {
 
   /** Whether the log has the entry `NUMBER:HASH`, if it can be read. */
   holds(head: string): Promise<boolean | undefined> {
-    return this.#inTurn(() => this.#storage.read((files) => wasm.auditHolds(files, head)));
+    return this.#inTurn(() => this.#withFiles("readonly", (files) => wasm.auditHolds(files, head)));
   }
 
   keepCheckpoint(json: string): void {
-    void this.#inTurn(() => this.#storage.update((files) => wasm.keepCheckpoint(files, json)));
+    void this.#inTurn(() =>
+      this.#withFiles("readwrite", (files) => wasm.keepCheckpoint(files, json)),
+    );
   }
 
   /** Resolves when all that was recorded is stored. */
@@ -86,18 +90,6 @@ export class AuditLog {
       subscription.free();
     };
     return new ReadableStream({ pull, cancel }, { highWaterMark: 0 });
-  }
-
-  entries(filter: wasm.AuditFilter = {}): Promise<wasm.AuditEntry[]> {
-    return this.#storage.read((files) => checked(wasm.readAudit)(files, filter));
-  }
-
-  export(format: wasm.AuditFormat, filter: wasm.AuditFilter = {}): Promise<string> {
-    return this.#storage.read((files) => checked(wasm.exportAudit)(files, filter, format));
-  }
-
-  verify(paired: [id: string, name: string][]): Promise<[isIntact: boolean, verdict: string[]]> {
-    return this.#storage.read((files) => checked(wasm.verifyAudit)(files, paired));
   }
 
   #inTurn<Result>(work: () => Promise<Result>): Promise<Result | undefined> {

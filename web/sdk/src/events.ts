@@ -1,7 +1,7 @@
 // All that a session reports to its front end. The public events are a part of this.
 
 import type * as core from "./core.ts";
-import type { Paired, PairingProposal } from "./devices/index.ts";
+import type { Paired, PairingProposal } from "./devices/meetings.ts";
 
 /** What can be known about saving an offer before it is accepted. */
 export interface Prospect {

@@ -1,16 +1,21 @@
-//! This device's identity and its list of paired devices. Both cross as the bytes that are stored.
+//! This device's identity and its paired devices, as the page stores them.
 
 use std::rc::Rc;
 
 use js_sys::futures::JsFuture;
 use js_sys::{Function, Promise, Uint8Array};
-use skybridge_base::{Failure, FailureCode, text};
+use skybridge_base::{Failure, FailureCode};
 use skybridge_bindings::convert::{from_js, take_seed, throw, time, to_js};
 use skybridge_crypto::provider::{Pending, der_signature};
 use skybridge_crypto::{Secret, SigningKey};
-use skybridge_endpoint::{Directory, PairedDevice, StoredRecord, Whereabouts};
-use skybridge_handshake::{Device, Identity, KeyKind, Keyring, MAX_NAME_CHARS, TrustRecord};
+use skybridge_device::{MISSING_IDENTITY, Pairings};
+use skybridge_endpoint::{DeviceEdit, Directory, PairedDevice, Whereabouts, change_event};
+use skybridge_handshake::{Device, Identity, KeyKind, Keyring, TrustRecord};
 use wasm_bindgen::prelude::*;
+
+use crate::entries::Entries;
+
+const PLACE: &str = "This browser's storage";
 
 #[wasm_bindgen]
 #[derive(Debug)]
@@ -21,14 +26,14 @@ impl OwnDevice {
     /// `proof_key` is the uncompressed point of a P-256 key, and `sign` signs as WebCrypto does.
     #[wasm_bindgen(constructor)]
     pub fn new(
-        identity: &[u8],
+        identity: Option<Vec<u8>>,
         proof_key: Option<Vec<u8>>,
         #[wasm_bindgen(
             unchecked_param_type = "((message: Uint8Array<ArrayBuffer>) => Promise<ArrayBuffer>) | undefined"
         )]
         sign: Option<Function>,
     ) -> Result<OwnDevice, JsValue> {
-        let identity = Identity::from_bytes(identity).map_err(throw)?;
+        let identity = read_identity(identity)?.ok_or_else(|| fault(MISSING_IDENTITY))?;
         let mut keyring = Keyring::new(&identity);
         if let Some((public, sign)) = proof_key.zip(sign) {
             keyring = keyring.with_signing_key(KeyKind::Proof, Rc::new(ProofKey { public, sign }));
@@ -60,70 +65,93 @@ impl SigningKey for ProofKey {
     }
 }
 
-/// `seed` is 32 random bytes, which are wiped.
-#[wasm_bindgen(js_name = newIdentity)]
-pub fn new_identity(name: &str, seed: &mut [u8]) -> Result<Vec<u8>, JsValue> {
-    Ok(Identity::new(name, take_seed(seed)?).to_bytes().to_vec())
+fn read_identity(stored: Option<Vec<u8>>) -> Result<Option<Identity>, JsValue> {
+    stored
+        .map(|it| Identity::from_bytes(&it).map_err(|failure| fault(&failure.message)))
+        .transpose()
 }
 
-#[wasm_bindgen(js_name = identityName)]
-pub fn identity_name(identity: &[u8]) -> Result<String, JsValue> {
-    Ok(text::excerpt(&Identity::from_bytes(identity).map_err(throw)?.name, MAX_NAME_CHARS))
+fn fault(message: &str) -> JsValue {
+    throw(Failure::new(FailureCode::Storage, format!("{PLACE}: {message}")))
 }
 
-#[wasm_bindgen(js_name = renameIdentity)]
-pub fn rename_identity(identity: &[u8], name: &str) -> Result<Vec<u8>, JsValue> {
-    let mut identity = Identity::from_bytes(identity).map_err(throw)?;
+/// The identity under this name. If none is stored, it comes from `seed`, which is wiped.
+#[wasm_bindgen(js_name = nameIdentity)]
+pub fn name_identity(
+    stored: Option<Vec<u8>>,
+    name: &str,
+    seed: &mut [u8],
+) -> Result<Vec<u8>, JsValue> {
+    let fresh = Identity::new(name, take_seed(seed)?);
+    let mut identity = read_identity(stored)?.unwrap_or(fresh);
     identity.name = Directory::check_name(name).map_err(throw)?.into();
     Ok(identity.to_bytes().to_vec())
 }
 
-/// Fails with `storage` if the record is damaged or from a later version.
+pub fn pairings(stored: &Entries) -> Pairings {
+    let mut pairings = Pairings::default();
+    stored.names().iter().for_each(|id| pairings.insert(id, &stored.bytes(id).to_vec(), PLACE));
+    pairings
+}
+
+/// Oldest first, and a failure for each record that is damaged or from a later version.
+#[wasm_bindgen(js_name = listDevices, unchecked_return_type = "[PairedDevice[], Failure[]]")]
+pub fn list_devices(stored: &Entries) -> Result<JsValue, JsValue> {
+    let Pairings { directory, problems } = pairings(stored);
+    to_js(&(Vec::from_iter(directory.0.iter().map(PairedDevice::from)), problems))
+}
+
+/// The record of a device, by its name or ID.
+#[wasm_bindgen(js_name = findDevice)]
+pub fn find_device(stored: &Entries, name: &str) -> Result<Vec<u8>, JsValue> {
+    Ok(pairings(stored).find(name).map_err(throw)?.to_bytes().to_vec())
+}
+
 #[wasm_bindgen(js_name = describeDevice, unchecked_return_type = "PairedDevice")]
 pub fn describe_device(record: &[u8]) -> Result<JsValue, JsValue> {
     to_js(&PairedDevice::from(&TrustRecord::from_bytes(record).map_err(throw)?))
 }
 
-#[wasm_bindgen(unchecked_return_type = "Whereabouts")]
-pub fn whereabouts(record: &[u8], now: f64) -> Result<JsValue, JsValue> {
-    let record = TrustRecord::from_bytes(record).map_err(throw)?;
-    to_js(&Whereabouts::of(&record, false, time(now)))
+/// Where the pairing was made.
+#[wasm_bindgen(js_name = rememberedRelay)]
+pub fn remembered_relay(stored: &Entries, name: &str, now: f64) -> Result<Option<String>, JsValue> {
+    Ok(Whereabouts::of(pairings(stored).find(name).map_err(throw)?, false, time(now)).relay)
 }
 
-/// Nothing, if that was the record's only pairing.
-#[wasm_bindgen(js_name = withoutPairing)]
-pub fn without_pairing(record: &[u8], fingerprint: &str) -> Result<Option<Vec<u8>>, JsValue> {
-    let rest = TrustRecord::from_bytes(record).map_err(throw)?.without(fingerprint);
-    Ok(rest.map(|rest| rest.to_bytes().to_vec()))
+/// Stores a record that a connection has just made.
+#[wasm_bindgen(js_name = addDevice, unchecked_return_type = "PairedDevice")]
+pub fn add_device(stored: &Entries, record: &[u8]) -> Result<JsValue, JsValue> {
+    let admit = |record| pairings(stored).whole()?.admit(record);
+    let record = TrustRecord::from_bytes(record).and_then(admit).map_err(throw)?;
+    stored.put(&record.id(), &record.to_bytes());
+    to_js(&PairedDevice::from(&record))
 }
 
-#[wasm_bindgen(js_name = findDevice)]
-pub fn find_device(
-    #[wasm_bindgen(unchecked_param_type = "Uint8Array[]")] records: JsValue,
-    name: &str,
-) -> Result<Vec<u8>, JsValue> {
-    Ok(directory(records)?.find(name).map_err(throw)?.to_bytes().to_vec())
-}
-
-#[wasm_bindgen(js_name = admitDevice)]
-pub fn admit_device(
-    #[wasm_bindgen(unchecked_param_type = "Uint8Array[]")] records: JsValue,
-    record: &[u8],
-) -> Result<Vec<u8>, JsValue> {
-    let record = TrustRecord::from_bytes(record).map_err(throw)?;
-    Ok(directory(records)?.admit(record).map_err(throw)?.to_bytes().to_vec())
-}
-
-#[wasm_bindgen(js_name = editDevice)]
+/// With no `edit`, revokes the device. Gives the event for the audit log too, if there is one.
+#[wasm_bindgen(js_name = editDevice, unchecked_return_type = "[PairedDevice, Event | undefined]")]
 pub fn edit_device(
-    #[wasm_bindgen(unchecked_param_type = "Uint8Array[]")] records: JsValue,
+    stored: &Entries,
     name: &str,
-    #[wasm_bindgen(unchecked_param_type = "DeviceEdit")] edit: JsValue,
-) -> Result<Vec<u8>, JsValue> {
-    Ok(directory(records)?.edit(name, from_js(edit)?).map_err(throw)?.to_bytes().to_vec())
+    #[wasm_bindgen(unchecked_param_type = "DeviceEdit | undefined")] edit: JsValue,
+    now: f64,
+) -> Result<JsValue, JsValue> {
+    let (pairings, edit) = (pairings(stored), from_js::<Option<DeviceEdit>>(edit)?);
+    let mut record = pairings.find(name).map_err(throw)?.clone();
+    if let Some(edit) = edit.clone() {
+        record = pairings.directory.edit(name, edit).map_err(throw)?;
+        stored.put(&record.id(), &record.to_bytes());
+    } else {
+        stored.delete(&record.id().into());
+    }
+    to_js(&(PairedDevice::from(&record), change_event(time(now), &record, edit.as_ref())))
 }
 
-fn directory(records: JsValue) -> Result<Directory, JsValue> {
-    let records: Vec<StoredRecord> = from_js(records)?;
-    Ok(Directory(records.into_iter().map(|record| *record.0).collect()))
+/// Takes back a new pairing.
+#[wasm_bindgen(js_name = removePairing)]
+pub fn remove_pairing(stored: &Entries, id: &str, fingerprint: &str) {
+    match pairings(stored).directory.get(id).map(|record| record.without(fingerprint)) {
+        Some(Some(rest)) => stored.put(id, &rest.to_bytes()),
+        Some(None) => _ = stored.delete(&id.into()),
+        None => {}
+    }
 }

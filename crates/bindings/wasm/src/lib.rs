@@ -4,6 +4,7 @@
 mod audit;
 mod devices;
 mod endpoint;
+mod entries;
 mod listener;
 mod suites;
 mod words;

@@ -3,6 +3,9 @@
 use skybridge_bindings::convert::{from_js, to_js};
 use wasm_bindgen::prelude::*;
 
+use crate::devices::pairings;
+use crate::entries::Entries;
+
 #[wasm_bindgen]
 #[derive(Debug, Default)]
 pub struct ListenerState(skybridge_device::ListenerState);
@@ -14,13 +17,16 @@ impl ListenerState {
         Self::default()
     }
 
-    pub fn follow(
+    pub fn follow(&mut self, stored: &Entries) {
+        self.0.follow(Ok(pairings(stored)));
+    }
+
+    /// The pairings cannot be read.
+    pub fn lose(
         &mut self,
-        #[wasm_bindgen(unchecked_param_type = "Uint8Array[]")] records: JsValue,
-        #[wasm_bindgen(unchecked_param_type = "Failure[]")] problems: Vec<JsValue>,
+        #[wasm_bindgen(unchecked_param_type = "Failure")] failure: JsValue,
     ) -> Result<(), JsValue> {
-        let problems = problems.into_iter().map(from_js).collect::<Result<_, _>>()?;
-        self.0.follow(from_js(records)?, problems);
+        self.0.follow(Err(from_js(failure)?));
         Ok(())
     }
 

@@ -32,6 +32,24 @@ export async function transact<Result>(
   }
 }
 
+/** The core reads synchronously, so `work` gets every entry. What it changes is written back. */
+export function withEntries<Result>(
+  database: Database,
+  name: string,
+  mode: IDBTransactionMode,
+  work: (entries: Map<string, unknown>) => Result,
+): Promise<Result> {
+  return transact(database, name, mode, async (store) => {
+    const [keys, values] = await Promise.all([settle(store.getAllKeys()), settle(store.getAll())]);
+    const before = new Map<string, unknown>(keys.map((key, at) => [String(key), values[at]]));
+    const after = new Map(before);
+    const result = work(after);
+    for (const key of before.keys()) if (!after.has(key)) store.delete(key);
+    for (const [key, value] of after) if (!Object.is(value, before.get(key))) store.put(value, key);
+    return result;
+  });
+}
+
 export function settle<Value>(request: IDBRequest<Value>): Promise<Value> {
   return new Promise((resolve, reject) => {
     request.onsuccess = () => resolve(request.result);

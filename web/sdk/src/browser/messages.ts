@@ -1,7 +1,7 @@
 // What the window and the Worker say to each other, apart from a session's `CallEvent`.
 
 import type * as core from "../core.ts";
-import type { Call } from "../devices/index.ts";
+import type { Call } from "../devices/meetings.ts";
 import type { Settings } from "../settings.ts";
 import type { Picked } from "../transfer/picked-source.ts";
 

@@ -1,9 +1,10 @@
 // Waits for the calls of every paired device, as the core's `ListenerState` directs.
 
+import { watchChanges } from "../browser/device-storage.ts";
 import type { Connection } from "../connection.ts";
 import { type ListenerOrder, ListenerState, type PairedDevice } from "../core.ts";
 import { SkyBridgeError, toSkyBridgeError } from "../errors.ts";
-import type { Devices } from "./devices.ts";
+import { ownDevice, readPairings } from "./devices.ts";
 import type { Call } from "./meetings.ts";
 
 export interface ListenOptions {
@@ -20,7 +21,7 @@ export interface ListenOptions {
 }
 
 /** Resolves once `signal` has aborted and every call has ended. */
-export async function listen(devices: Devices, options: ListenOptions): Promise<void> {
+export async function listen(options: ListenOptions): Promise<void> {
   const { relay } = options;
   const state = new ListenerState();
   /** A line has no connection until it is ready to meet. */
@@ -51,7 +52,7 @@ export async function listen(devices: Devices, options: ListenOptions): Promise<
   }
 
   async function keep(line: number, record: Uint8Array, connection: Connection): Promise<void> {
-    connection.actAs(await devices.own(), (output) => {
+    connection.actAs(await ownDevice(), (output) => {
       if (output.type === "call") return run(takeCall(line, output.ticket));
       state.setReachable(line, output.type === "unreachable" ? output.failure : undefined);
       run(drain());
@@ -77,17 +78,13 @@ export async function listen(devices: Devices, options: ListenOptions): Promise<
   }
 
   async function reread(): Promise<void> {
-    const { pairings, problems } = await devices.list().catch((thrown) => {
-      return { pairings: [], problems: [toSkyBridgeError(thrown)] };
+    await readPairings((stored) => state.follow(stored)).catch((thrown) => {
+      state.lose(toSkyBridgeError(thrown).toFailure());
     });
-    state.follow(
-      pairings.map(({ record }) => record),
-      problems.map((problem) => problem.toFailure()),
-    );
     await drain();
   }
 
-  const stopWatching = devices.storage.watch(() => run(reread()));
+  const stopWatching = watchChanges(() => run(reread()));
   run(reread());
   await new Promise((resolve) => {
     for (const signal of [options.signal, failed.signal]) {

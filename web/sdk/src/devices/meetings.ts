@@ -1,9 +1,11 @@
 // Connections that make a pairing or rest on one.
 
+import * as wasm from "../../wasm/core.js";
+import { watchChanges } from "../browser/device-storage.ts";
 import type { Connection } from "../connection.ts";
-import type { Meeting, PairedDevice, PairingOutput } from "../core.ts";
-import { SkyBridgeError } from "../errors.ts";
-import { type Devices, toPairing } from "./devices.ts";
+import type { DeviceEdit, Meeting, PairedDevice, PairingOutput } from "../core.ts";
+import { SkyBridgeError, toSkyBridgeError } from "../errors.ts";
+import { ownDevice, readPairings, updatePairings } from "./devices.ts";
 
 /** Who would be paired. */
 export interface PairingProposal {
@@ -25,46 +27,46 @@ export interface Paired {
 }
 
 /**
- * Pairs over a connection whose purpose is `pair`, once `devices.prepareIdentity` has run. `meet`
+ * Pairs over a connection whose purpose is `pair`, once `prepareIdentity` has run. `meet`
  * makes or enters the code. Neither side stores the pairing until `confirm` has agreed.
  */
 export async function pair(
   connection: Connection,
-  devices: Devices,
   meet: () => Promise<void> | void,
   confirm: (proposal: PairingProposal) => Promise<boolean> | boolean = () => true,
 ): Promise<Paired> {
-  await devices.listWhole();
+  await readPairings(listWhole);
   let given: PairedDevice | undefined;
   let device: PairedDevice | undefined;
   let replaced = false;
 
   async function propose({ id, name, fingerprint }: PairedDevice): Promise<void> {
-    const find = async () => (await devices.listWhole()).find((it) => it.device.id === id);
-    if (!(await confirm({ name, fingerprint, knownAs: (await find())?.device.name }))) {
+    const knownAs = (await readPairings(listWhole)).find((it) => it.id === id)?.name;
+    if (!(await confirm({ name, fingerprint, knownAs }))) {
       throw new SkyBridgeError("declined", "The pairing was declined.");
     }
     // Read again, since a person may have taken minutes.
-    const earlier = (await find())?.record;
+    const earlier = await readPairings((stored) => recordOf(stored, id, listWhole(stored)));
     replaced = earlier !== undefined;
     feed({ type: "confirm", ...(earlier && { earlier }) });
   }
 
   async function store(output: PairingOutput): Promise<void> {
     if (output.type === "add") {
-      device = await devices.add(output.record);
+      device = await updatePairings((stored) => wasm.addDevice(stored, output.record));
       feed({ type: "added" });
     } else if (output.type === "edit" && given) {
-      device = (await devices.amend(given.id, output.edit)) ?? device;
+      device = (await amend(given.id, output.edit)) ?? device;
     } else if (output.type === "remove" && given) {
-      await devices.remove(given.id, output.fingerprint);
+      const { id } = given;
+      await updatePairings((stored) => wasm.removePairing(stored, id, output.fingerprint));
     }
   }
 
   const writes = new Writes(connection);
-  const feed = connection.actAs(await devices.own(), (output) => {
+  const feed = connection.actAs(await ownDevice(), (output) => {
     if (output.type !== "proposed") return writes.add(() => store(output));
-    given = toPairing(output.record).device;
+    given = wasm.describeDevice(output.record);
     propose(given).catch((thrown) => connection.abort(thrown));
   });
   await meet();
@@ -74,6 +76,27 @@ export async function pair(
   const otherName = device.name === given.name ? undefined : given.name;
   const [takenName, calledItself] = replaced ? [undefined, otherName] : [otherName, undefined];
   return { device, takenName, calledItself, replaced };
+}
+
+/** Throws if any record cannot be read. */
+function listWhole(stored: Map<string, unknown>): PairedDevice[] {
+  const [devices, [problem]] = wasm.listDevices(stored);
+  if (problem) throw problem;
+  return devices;
+}
+
+function recordOf(stored: Map<string, unknown>, id: string, devices: PairedDevice[]) {
+  return devices.some((it) => it.id === id) ? wasm.findDevice(stored, id) : undefined;
+}
+
+/** A connection's edit. It does nothing if the device has been revoked, or is not stored yet. */
+async function amend(id: string, edit: DeviceEdit): Promise<PairedDevice | undefined> {
+  try {
+    return await updatePairings((stored) => wasm.editDevice(stored, id, edit, Date.now())[0]);
+  } catch (thrown) {
+    if (toSkyBridgeError(thrown).code === "unknownDevice") return undefined;
+    throw thrown;
+  }
 }
 
 /** Runs a connection's writes one after another. One that fails aborts the connection. */
@@ -105,29 +128,15 @@ export interface Call {
   ticket: string;
 }
 
-export interface DeviceMeeting {
-  /** Starts looking for the device. */
-  meet(): void;
-  /** Resolves when the connection has closed and what it learnt is stored. It never rejects. */
-  settled: Promise<void>;
+/** Readies a connection to call a paired device, by its name or ID. Gives the way to start. */
+export function callDevice(connection: Connection, name: string, relay: string) {
+  return follow(connection, name, (record) => ({ type: "call", relay, record }));
 }
 
-/** Readies a connection to call a paired device, named or by its ID. */
-export function callDevice(
-  connection: Connection,
-  devices: Devices,
-  { name, relay }: { name: string; relay: string },
-): Promise<DeviceMeeting> {
-  return follow(connection, devices, name, (record) => ({ type: "call", relay, record }));
-}
-
-/** Readies a connection to take a call. Unless it is `attended`, the caller needs a grant. */
-export function answerCall(
-  connection: Connection,
-  devices: Devices,
-  { device, relay, ticket, attended = false }: Call & { attended?: boolean },
-): Promise<DeviceMeeting> {
-  return follow(connection, devices, device.id, (record) => {
+/** The same, to take a call. Unless it is `attended`, the caller needs a grant. */
+export function answerCall(connection: Connection, call: Call & { attended?: boolean }) {
+  const { device, relay, ticket, attended = false } = call;
+  return follow(connection, device.id, (record) => {
     return { type: "answer", relay, record, ticket, attended };
   });
 }
@@ -135,33 +144,24 @@ export function answerCall(
 /** Keeps a connection and the stored record in step, in both directions, until it closes. */
 async function follow(
   connection: Connection,
-  devices: Devices,
   name: string,
   meeting: (record: Uint8Array) => Meeting,
-): Promise<DeviceMeeting> {
-  const { device, record } = await devices.find(name);
+): Promise<() => void> {
+  const record = await readPairings((stored) => wasm.findDevice(stored, name));
+  const { id } = wasm.describeDevice(record);
   const writes = new Writes(connection);
-
-  async function reread(): Promise<void> {
-    const { pairings } = await devices.list();
-    const record = pairings.find((pairing) => pairing.device.id === device.id)?.record;
-    feed({ type: "changed", ...(record && { record }) });
-  }
-
-  const feed = connection.actAs(await devices.own(), (output) => {
-    if (output.type === "edit") writes.add(() => devices.amend(device.id, output.edit));
+  const feed = connection.actAs(await ownDevice(), (output) => {
+    if (output.type === "edit") writes.add(() => amend(id, output.edit));
   });
-  const check = () => void reread().catch((thrown) => connection.abort(thrown));
-  const stopWatching = devices.storage.watch(check);
-  const settle = () => {
-    stopWatching();
-    return writes.done;
-  };
-  return {
-    meet() {
-      connection.meet(meeting(record));
-      check();
-    },
-    settled: connection.closed.then(settle, settle),
+  const check = () =>
+    void readPairings((stored) => recordOf(stored, id, wasm.listDevices(stored)[0])).then(
+      (record) => feed({ type: "changed", ...(record && { record }) }),
+      (thrown) => connection.abort(thrown),
+    );
+  const stopWatching = watchChanges(check);
+  connection.closed.then(stopWatching, stopWatching);
+  return () => {
+    connection.meet(meeting(record));
+    check();
   };
 }

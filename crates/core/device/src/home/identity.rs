@@ -10,6 +10,8 @@ use super::folder::Folder;
 use crate::usage;
 
 const FILE: &str = "identity.sbid";
+pub const MISSING_IDENTITY: &str = "This device's identity is missing, and its pairings need it. \
+    Restore it from a backup, or revoke them and pair again.";
 
 thread_local! {
     /// By home. All of a process's connections share one, and so one memory of replays.
@@ -65,7 +67,5 @@ fn read(home: &Folder) -> Result<Option<Identity>> {
 }
 
 fn needed(home: &Folder) -> Result<Identity> {
-    let fault = "This device's identity is missing, and its pairings need it. Restore it from a \
-                 backup, or revoke them and pair again.";
-    read(home)?.ok_or_else(|| home.fault_in(FILE, fault))
+    read(home)?.ok_or_else(|| home.fault_in(FILE, MISSING_IDENTITY))
 }

@@ -15,6 +15,7 @@ use std::rc::Rc;
 
 pub use audit::LogFiles;
 use folder::{Folder, cannot};
+pub use identity::MISSING_IDENTITY;
 pub use pairings::Pairings;
 use skybridge_base::{Advice, Failure, FailureCode, Result};
 

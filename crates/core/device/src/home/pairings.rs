@@ -9,6 +9,7 @@ use skybridge_handshake::TrustRecord;
 use super::Home;
 use super::folder::Folder;
 use super::lock::Lock;
+use crate::system::shown;
 
 const RECORDS: &str = "devices";
 /// Polling works on every file system, which notifications do not.
@@ -36,22 +37,31 @@ impl Pairings {
         })
     }
 
+    /// Takes the record that is stored under `id`. `place` names it in a problem.
+    pub fn insert(&mut self, id: &str, bytes: &[u8], place: &str) {
+        let fault = match TrustRecord::from_bytes(bytes) {
+            Ok(record) if record.id() == id => {
+                let records = &mut self.directory.0;
+                let older = records.partition_point(|other| other.created() <= record.created());
+                return records.insert(older, record);
+            }
+            // Revoking removes a record by its ID, so a copy under another would outlive it.
+            Ok(_) => "This is another device's record. Move it away.".into(),
+            Err(failure) => failure.message,
+        };
+        self.problems.push(Failure::new(FailureCode::Storage, format!("{place}: {fault}")));
+    }
+
     fn read(home: &Folder) -> Result<Self> {
         let (records, mut pairings) = (home.inner(RECORDS), Self::default());
         for name in record_names(&records)? {
             let Some(bytes) = records.read(&name)? else { continue };
-            let fault = match TrustRecord::from_bytes(&bytes) {
-                Ok(record) if name_of(&record) == name => {
-                    pairings.directory.0.push(record);
-                    continue;
-                }
-                // Revoking removes a record by its ID, so a copy under another would outlive it.
-                Ok(_) => "This is another device's record. Move it away.".into(),
-                Err(failure) => failure.message,
-            };
-            pairings.problems.push(records.fault_in(&name, fault));
+            pairings.insert(
+                name.trim_end_matches(".sbtr"),
+                &bytes,
+                &shown(&records.path_of(&name)),
+            );
         }
-        pairings.directory.0.sort_by_key(TrustRecord::created);
         Ok(pairings)
     }
 }

@@ -3,8 +3,10 @@
 use std::collections::VecDeque;
 
 use serde::Serialize;
-use skybridge_base::Failure;
+use skybridge_base::{Failure, Result};
 use skybridge_endpoint::{MAX_CALLS_AT_ONCE, PairedDevice, StoredRecord};
+
+use crate::Pairings;
 
 /// A listener has one *line* for each paired device: a connection that waits for its calls. Drain
 /// [`ListenerState::poll`] after every other call.
@@ -46,16 +48,18 @@ enum Told {
 }
 
 impl ListenerState {
-    /// Takes the records as they are stored now, and a failure for each that cannot be read.
-    pub fn follow(&mut self, records: Vec<StoredRecord>, problems: Vec<Failure>) {
+    /// Takes the pairings as they are stored now, or why they cannot be read.
+    pub fn follow(&mut self, pairings: Result<Pairings>) {
+        let unreadable = |problem| Pairings { problems: vec![problem], ..Pairings::default() };
+        let Pairings { directory, problems } = pairings.unwrap_or_else(unreadable);
         for failure in problems.iter().filter(|problem| !self.known_problems.contains(problem)) {
             self.orders.push_back(ListenerOrder::Trouble { failure: failure.clone() });
         }
         self.known_problems = problems;
 
         let mut earlier = std::mem::take(&mut self.lines);
-        for record in records {
-            let device = PairedDevice::from(&*record.0);
+        for record in directory.0 {
+            let device = PairedDevice::from(&record);
             // With other pairings, a device calls in other rooms.
             let is_same = |Line { device: known, .. }: &Line| {
                 known.fingerprint == device.fingerprint
@@ -65,7 +69,10 @@ impl ListenerState {
                 Some(index) => Line { device, ..earlier.remove(index) },
                 None => {
                     self.last_id += 1;
-                    self.orders.push_back(ListenerOrder::Open { line: self.last_id, record });
+                    self.orders.push_back(ListenerOrder::Open {
+                        line: self.last_id,
+                        record: record.into(),
+                    });
                     Line { id: self.last_id, device, is_listening: false, calls: 0 }
                 }
             };

@@ -123,7 +123,7 @@ impl Listener {
                 }
                 None => tokio::select! {
                     biased;
-                    Some(pairings) = self.pairings.next() => self.follow(pairings),
+                    Some(pairings) = self.pairings.next() => self.state.follow(pairings),
                     Some((line, report)) = self.reported.recv() => {
                         if let Some(call) = self.hear(line, report)? {
                             return Ok(ListenerEvent::Call(call));
@@ -141,12 +141,6 @@ impl Listener {
         if let Some(relay) = self.embedded_relay {
             relay.close().await;
         }
-    }
-
-    fn follow(&mut self, pairings: Result<Pairings>) {
-        let unreadable = |problem| Pairings { problems: vec![problem], ..Pairings::default() };
-        let Pairings { directory, problems } = pairings.unwrap_or_else(unreadable);
-        self.state.follow(directory.0.into_iter().map(Into::into).collect(), problems);
     }
 
     fn hear(&mut self, line: u32, report: Report) -> Result<Option<Call>> {

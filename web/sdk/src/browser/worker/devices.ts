@@ -1,35 +1,46 @@
 // The Worker's side of paired devices. Keys and records never reach the window.
 
+import * as wasm from "../../../wasm/core.js";
 import { Connection } from "../../connection.ts";
 import type { DeviceEdit } from "../../core.ts";
-import { type Call, Devices, listen } from "../../devices/index.ts";
+import {
+  eraseDevices,
+  ownDevice,
+  readIdentity,
+  readPairings,
+  updatePairings,
+} from "../../devices/devices.ts";
+import { listen } from "../../devices/listen.ts";
+import type { Call } from "../../devices/meetings.ts";
 import { toSkyBridgeError } from "../../errors.ts";
 import type { Platform } from "../../platform.ts";
 import { connectionOptions } from "../../settings.ts";
-import { BrowserStorage } from "../device-storage.ts";
 import type { DeviceList, ListenEvent, ListenRequest } from "../messages.ts";
 import { auditLog } from "./audit.ts";
 
-const storage = new BrowserStorage();
-export const devices = new Devices(storage, auditLog);
+/** With no `edit`, revokes the device. */
+async function editDevice(id: string, edit?: DeviceEdit): Promise<void> {
+  const [, event] = await updatePairings((stored) => wasm.editDevice(stored, id, edit, Date.now()));
+  if (!event) return;
+  auditLog().record(event);
+  await auditLog().settled();
+}
 
 export const devicesApi = {
   async listDevices(): Promise<DeviceList> {
     const list: DeviceList = { devices: [], problem: undefined };
     try {
-      const { pairings, problems } = await devices.list();
-      list.devices = pairings.map(({ device }) => device);
-      list.problem = problems[0]?.message;
-      if (pairings.length > 0) await devices.own();
-      else await devices.ownName();
+      const [devices, problems] = await readPairings(wasm.listDevices);
+      [list.devices, list.problem] = [devices, problems[0]?.message];
+      if (devices.length > 0 || (await readIdentity())) await ownDevice();
     } catch (thrown) {
       list.problem = toSkyBridgeError(thrown).message;
     }
     return list;
   },
-  editDevice: (id: string, edit: DeviceEdit) => devices.edit(id, edit),
-  revokeDevice: (id: string) => devices.revoke(id),
-  eraseDevices: () => storage.erase(),
+  editDevice,
+  revokeDevice: (id: string) => editDevice(id),
+  eraseDevices,
 };
 
 /** Reports calls on `port`. A `Call` sent back ends that call, and `null` stops the listening. */
@@ -47,7 +58,7 @@ export async function listenForDevices(
     openCalls.delete(data.ticket);
   };
 
-  await listen(devices, {
+  await listen({
     relay: settings.relay,
     signal: stop.signal,
     async withConnection(work) {

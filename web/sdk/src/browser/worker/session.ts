@@ -1,9 +1,11 @@
 // Runs one connection in the Worker, and the service that it turns out to be for.
 
+import { rememberedRelay } from "../../../wasm/core.js";
 import { Connection } from "../../connection.ts";
 import type * as core from "../../core.ts";
 import { parseInvitation } from "../../core.ts";
-import { answerCall, callDevice, type PairingProposal, pair } from "../../devices/index.ts";
+import { prepareIdentity, readPairings } from "../../devices/devices.ts";
+import { answerCall, callDevice, type PairingProposal, pair } from "../../devices/meetings.ts";
 import { SkyBridgeError, toSkyBridgeError } from "../../errors.ts";
 import type { CallEvent } from "../../events.ts";
 import type { Platform } from "../../platform.ts";
@@ -11,7 +13,6 @@ import { chooseRelay, connectionOptions, type Settings } from "../../settings.ts
 import { plain } from "../bytes.ts";
 import type { Command, Payload, SessionRequest } from "../messages.ts";
 import { auditLog } from "./audit.ts";
-import { devices } from "./devices.ts";
 import { PageTransfer } from "./page-transfer.ts";
 import { SideTransfers } from "./side-transfers.ts";
 
@@ -30,7 +31,8 @@ async function relayFor(settings: Settings): Promise<string> {
   const { code, to } = settings;
   const relay = chooseRelay(settings, code === undefined ? undefined : parseInvitation(code).relay);
   if (relay !== undefined) return relay;
-  const remembered = to === undefined ? undefined : (await devices.whereabouts(to)).relay;
+  const remembered =
+    to === undefined ? undefined : await readPairings((it) => rememberedRelay(it, to, Date.now()));
   if (remembered !== undefined) return remembered;
   throw new SkyBridgeError("usage", "A browser needs `relay`, or a whole link as `code`.");
 }
@@ -60,11 +62,9 @@ class WorkerSession {
     const { code, to, page, name = location.hostname } = request.settings;
     const connection = this.#connection;
     try {
-      if (incoming)
-        return await this.#serve((await answerCall(connection, devices, incoming)).meet);
+      if (incoming) return await this.#serve(await answerCall(connection, incoming));
       if (to !== undefined) {
-        const { meet } = await callDevice(connection, devices, { name: to, relay });
-        return await this.#serve(meet, payload);
+        return await this.#serve(await callDevice(connection, to, relay), payload);
       }
       const meeting: core.Meeting =
         code === undefined ? { type: "newCode", relay, page } : { type: "code", relay, code };
@@ -75,9 +75,9 @@ class WorkerSession {
         return await lentPipe(connection, pipe);
       }
       if (!purposes.includes("pair")) return await this.#serve(meet, payload);
-      await devices.prepareIdentity(name, name);
+      await prepareIdentity(name);
       const confirm = request.confirmsPairing ? this.#askToPair : undefined;
-      this.#tell({ type: "paired", paired: await pair(connection, devices, meet, confirm) });
+      this.#tell({ type: "paired", paired: await pair(connection, meet, confirm) });
     } catch (thrown) {
       connection.abort(thrown);
       throw thrown;
