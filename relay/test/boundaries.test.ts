@@ -38,20 +38,21 @@ describe.each(RUNTIMES)("on $name", ({ name, start }) => {
     await a.refused("overrun");
   });
 
-  // workerd takes many seconds over so many messages.
-  const isSlow = name === "workerd" && !process.env.SKYBRIDGE_THOROUGH;
-  test.skipIf(isSlow)("messages that are not acknowledged", async () => {
-    const { a, b } = await pair(relay);
-    const message = Buffer.alloc(1);
-    for (let index = 0; index < 65_536; index++) a.socket.send(message);
-    for (let received = 0; received < 65_536; ) {
-      const next = await b.next();
-      if (Buffer.isBuffer(next)) received++;
-      else expect(next.type).toBe("mark");
-    }
-    a.socket.send(message);
-    await a.refused("overrun");
-  });
+  // workerd takes many seconds over so many messages, so there it is left to `--all`.
+  if (name !== "workerd" || process.env.SKYBRIDGE_THOROUGH) {
+    test("messages that are not acknowledged", async () => {
+      const { a, b } = await pair(relay);
+      const message = Buffer.alloc(1);
+      for (let index = 0; index < 65_536; index++) a.socket.send(message);
+      for (let received = 0; received < 65_536; ) {
+        const next = await b.next();
+        if (Buffer.isBuffer(next)) received++;
+        else expect(next.type).toBe("mark");
+      }
+      a.socket.send(message);
+      await a.refused("overrun");
+    });
+  }
 
   test("seats in a room", async () => {
     const { a, b, room } = await pair(relay);
