@@ -9,7 +9,7 @@ use skybridge_audit::{Checkpoint, Head};
 use skybridge_base::{Result, Time};
 use skybridge_endpoint::{Input, PairingInput, PairingOutput};
 use skybridge_handshake::TrustRecord;
-use skybridge_policy::{Event, Severity};
+use skybridge_policy::{Event, EventKind, Severity};
 use tokio::sync::{mpsc, oneshot};
 
 use crate::system::Clock;
@@ -118,7 +118,16 @@ impl Writer {
     async fn obey(&mut self, order: Order) -> Option<Input> {
         match order {
             Order::Record(event) => {
-                let wait = if event.severity == Severity::Info { BATCH } else { Duration::ZERO };
+                use EventKind::{
+                    ViewerAccessChanged, ViewerAdmitted, ViewerEjected, ViewerRefused,
+                };
+                // A viewer with control could kill the host before its own entry was written.
+                let is_urgent = event.severity != Severity::Info
+                    || matches!(
+                        event.kind,
+                        ViewerAdmitted | ViewerAccessChanged | ViewerRefused | ViewerEjected
+                    );
+                let wait = if is_urgent { Duration::ZERO } else { BATCH };
                 let due = self.clock.now() + wait;
                 self.due = Some(self.due.map_or(due, |earlier| earlier.min(due)));
                 self.unwritten.push(*event);

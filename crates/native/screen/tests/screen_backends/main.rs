@@ -9,7 +9,7 @@ use std::task::{Context, Poll, Waker};
 
 use skybridge_command::hosting::Desktop;
 use skybridge_desktop::{
-    Allowance, Clip, ExchangeInput, ExchangeOutput, HostInput, HostOutput, InputAction, Modifier,
+    Allowance, Clip, ExchangeInput, ExchangeOutput, HostInput, HostOutput, InputAction,
     MouseButton, PixelOrder, ScreenPatch, ScreenPoint, ScreenSize,
 };
 use skybridge_endpoint::Input;
@@ -19,6 +19,7 @@ use self::servers::{Server, eventually};
 
 const SIZE: ScreenSize = ScreenSize { width: 640, height: 480 };
 const KEY_A: u16 = 30;
+const KEY_SHIFT: u16 = 42;
 
 struct Viewer(Box<dyn Desktop>);
 
@@ -127,7 +128,7 @@ fn a_click_lands_where_the_pointer_was_put(server: Server) {
 
 fn without_control_nothing_is_held_or_typed(server: Server) {
     let mut viewer = typist(&server);
-    viewer.perform([InputAction::Modifier { modifier: Modifier::Shift, down: true }]);
+    viewer.perform([InputAction::Key { code: KEY_SHIFT, down: true }]);
     viewer.perform(press_a());
     expect_typed(&server, "A");
     viewer.0.admit(false).unwrap();
