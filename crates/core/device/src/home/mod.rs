@@ -42,9 +42,14 @@ impl Home {
         named: Option<&Path>,
         variables: &Variables,
     ) -> Result<Option<Self>> {
+        // A variable that cannot be read names a folder that cannot be used.
+        let path_in = |name: &str| match variables.get(name) {
+            Ok(value) => Ok(value.map(PathBuf::from)),
+            Err(failure) => Err(Failure::new(FailureCode::Storage, failure.message)),
+        };
         let named = match named.filter(|path| !path.as_os_str().is_empty()) {
             Some(path) => Some(path.into()),
-            None => variables.get("SKYBRIDGE_HOME")?.map(PathBuf::from),
+            None => path_in("SKYBRIDGE_HOME")?,
         };
         // `Path` does not know the system's rules when it runs as WASM.
         let is_absolute = |path: &PathBuf| match path.as_os_str().as_encoded_bytes() {
@@ -52,7 +57,7 @@ impl Home {
             path => path.starts_with(b"/"),
         };
         let usual = |variable: Option<&str>, in_user_folder| -> Result<_> {
-            let set = variable.map_or(Ok(None), |name| variables.get(name))?.map(PathBuf::from);
+            let set = variable.map_or(Ok(None), path_in)?;
             let parent = set.filter(is_absolute).or_else(|| {
                 Some(files.join(&runtime.user_folder().filter(is_absolute)?, in_user_folder))
             });
