@@ -81,8 +81,9 @@ test("both runtimes give the same events and the same words", async ({ run, dir 
     const isSteady = (line: string) =>
       !/^\d+%|^Fingerprint|"(progress|stalled|resumed)"/.test(line);
     const fieldsOf = (event) => `"${event.event}" ${Object.keys(event).sort()}`;
+    const linesOf = (text: string) => text.replaceAll("skybridge-peer", "skybridge").split("\n");
     return [sender, receiver].map((side) =>
-      (json ? side.events().map(fieldsOf) : side.stderr.split("\n")).filter(isSteady),
+      (json ? side.events().map(fieldsOf) : linesOf(side.stderr)).filter(isSteady),
     );
   };
   for (const json of [true, false]) {

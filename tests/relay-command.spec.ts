@@ -52,6 +52,7 @@ test("relay says why it cannot start", async ({ run, nodeRelay }) => {
     ["--tls-cert", "cert.pem"],
     ["--tls-cert", "missing.pem", "--tls-key", "missing.pem"],
     ["--tls-cert", import.meta.filename, "--tls-key", import.meta.filename],
+    ["--tls-cert", "/dev/null", "--tls-key", "/dev/null"],
     ["--turn-urls", "turn:turn.test"],
   ];
   await Promise.all(mistakes.map((flags) => run(["relay", ...flags]).expectStatus(2, "usage")));

@@ -53,13 +53,15 @@ function openMdns(name: string, index: number, address: string, hear: (heard: He
   };
 }
 
-async function startRelay(options: RelayOptions, log: (line: string) => void) {
+async function startRelay({ tls, ...options }: RelayOptions, log: (line: string) => void) {
   const relay = await import("../../../relay/src/node/index.ts");
   const own = () => addresses().map(({ address }) => address);
   const answersTo = (address: string) => isNearby(servers, address);
   const certificate = async () => (await import("./certificate.ts")).makeCertificate(own());
   return relay.startRelay({
     ...options,
+    // Node would take an empty string for no certificate, and listen all the same.
+    tls: tls && { cert: Buffer.from(tls.cert), key: Buffer.from(tls.key) },
     ...(options.embedded && { answersTo, certificate }),
     pageDir: fileURLToPath(new URL("page", import.meta.url)),
     log,

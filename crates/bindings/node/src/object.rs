@@ -140,6 +140,9 @@ impl From<Thrown> for io::Error {
             Some("ENOTDIR") => NotADirectory,
             Some("EPIPE") => BrokenPipe,
             Some("EROFS") => ReadOnlyFilesystem,
+            Some(code) if code.starts_with("ERR_OSSL") || code.starts_with("ERR_SSL") => {
+                InvalidData
+            }
             _ => Other,
         };
         // Node's own message also names the call and the absolute path.
