@@ -11,6 +11,7 @@ const SAMPLE = {
     "connection",
     "desktop",
     "doctor",
+    "help",
     "native",
     "native-alone",
     "node-module",
