@@ -110,8 +110,8 @@ function checkReadable(path: string): void {
     fs.accessSync(path, fs.constants.R_OK);
   } catch (thrown) {
     if (isAbsent(thrown)) {
-      const message = `Cannot find "${inert(path)}". Check the path, or use --text to send a text.`;
-      throw new SkyBridgeError("fileNotFound", message);
+      const message = `Cannot find "${inert(path)}".`;
+      throw new SkyBridgeError("fileNotFound", message, { advice: { type: "sendText" } });
     }
     throw new SkyBridgeError("storage", `Cannot send ${inert(path)}: ${reason(thrown)}.`);
   }

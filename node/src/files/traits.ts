@@ -31,8 +31,8 @@ const FRONTS = new Set([0x65735546, 0x6969]);
 export function folderTraits(folder: string): StoreTraits {
   const existing = nearestExisting(resolve(folder));
   const refuse = (cause: string) => {
-    const message = `Cannot save in ${inert(folder)}: ${cause}. Choose another folder with --out.`;
-    return new SkyBridgeError("storage", message);
+    const message = `Cannot save in ${inert(folder)}: ${cause}.`;
+    return new SkyBridgeError("storage", message, { advice: { type: "chooseFolder" } });
   };
   if (!statSync(existing).isDirectory()) throw refuse("a file is in the way");
   try {

@@ -108,6 +108,6 @@ export function readCaFile(file: string): string {
   } catch (thrown) {
     cause = reason(thrown);
   }
-  const advice = "Check --ca, SKYBRIDGE_CA or the ca setting.";
-  throw new SkyBridgeError("usage", inert(`Cannot use the CA file ${file}: ${cause}. ${advice}`));
+  const message = inert(`Cannot use the CA file ${file}: ${cause}.`);
+  throw new SkyBridgeError("usage", message, { advice: { type: "nameAuthorities" } });
 }

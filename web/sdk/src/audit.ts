@@ -1,4 +1,4 @@
-// A device's audit log, over any storage, and those who follow its events.
+// A device's audit log, over any storage.
 
 import * as wasm from "../wasm/core.js";
 import type { SecurityEvent } from "./core.ts";
@@ -8,9 +8,6 @@ import { type SkyBridgeError, toSkyBridgeError } from "./errors.ts";
 const BATCH_MS = 100;
 /** So many events are kept for another try while the log cannot be written. */
 const MAX_UNWRITTEN = 256;
-const SUBSCRIBER_QUEUE = 256;
-/** How often a subscriber that has missed events looks for the notice of that. */
-const NOTICE_POLL_MS = 2000;
 
 /** Nothing else changes the files while `work` runs. */
 type WithFiles = <Result>(
@@ -21,8 +18,6 @@ type WithFiles = <Result>(
 export class AuditLog {
   readonly #withFiles: WithFiles;
   #onFault: ((error: SkyBridgeError) => void) | undefined;
-  readonly #subscribers = new wasm.Subscribers();
-  readonly #published = new EventTarget();
   #unwritten: SecurityEvent[] = [];
   #failed: SecurityEvent[] = [];
   #timer: ReturnType<typeof setTimeout> | undefined;
@@ -38,8 +33,6 @@ export class AuditLog {
     this.#unwritten.push(event);
     if (event.severity === "info") this.#timer ??= setTimeout(() => void this.flush(), BATCH_MS);
     else void this.flush();
-    this.#subscribers.publish(event);
-    this.#published.dispatchEvent(new Event("event"));
   }
 
   /** Writes what is waiting, and gives the log's head if every event so far is stored. */
@@ -74,24 +67,6 @@ export class AuditLog {
     await (this.#unwritten.length > 0 ? this.flush() : this.#writing);
   }
 
-  /** Events from now on. A slow reader loses the oldest, and is told by an `eventsDropped`. */
-  subscribe(capacity = SUBSCRIBER_QUEUE): ReadableStream<SecurityEvent> {
-    const subscription = this.#subscribers.subscribe(capacity);
-    const cancelled = new AbortController();
-    const pull = async (controller: ReadableStreamDefaultController<SecurityEvent>) => {
-      while (!cancelled.signal.aborted) {
-        const event = subscription.next(Date.now());
-        if (event) return controller.enqueue(event);
-        await this.#nextEvent();
-      }
-    };
-    const cancel = () => {
-      cancelled.abort();
-      subscription.free();
-    };
-    return new ReadableStream({ pull, cancel }, { highWaterMark: 0 });
-  }
-
   #inTurn<Result>(work: () => Promise<Result>): Promise<Result | undefined> {
     const written = this.#writing.then(work).catch((thrown) => {
       this.#onFault?.(toSkyBridgeError(thrown));
@@ -100,13 +75,5 @@ export class AuditLog {
     });
     this.#writing = written;
     return written;
-  }
-
-  #nextEvent(): Promise<void> {
-    return new Promise((resolve) => {
-      const signal = AbortSignal.timeout(NOTICE_POLL_MS);
-      signal.addEventListener("abort", () => resolve());
-      this.#published.addEventListener("event", () => resolve(), { once: true, signal });
-    });
   }
 }

@@ -1,4 +1,4 @@
-//! The audit log, over files that JavaScript holds, and the queues of those who follow its events.
+//! The audit log, over files that JavaScript holds.
 
 use js_sys::Date;
 use skybridge_audit::{AuditFilter, Checkpoint, Files, Log};
@@ -87,40 +87,4 @@ pub fn export_audit(
     #[wasm_bindgen(unchecked_param_type = "AuditFormat")] format: JsValue,
 ) -> Result<String, JsValue> {
     Log(files).export(&from_js(filter)?, from_js(format)?).map_err(throw)
-}
-
-#[wasm_bindgen]
-#[derive(Debug, Default)]
-pub struct Subscribers(skybridge_policy::Subscribers);
-
-#[wasm_bindgen]
-#[derive(Debug)]
-pub struct Subscription(skybridge_policy::Subscription);
-
-#[wasm_bindgen]
-impl Subscribers {
-    #[wasm_bindgen(constructor)]
-    pub fn new() -> Self {
-        Self::default()
-    }
-
-    pub fn subscribe(&mut self, capacity: usize) -> Subscription {
-        Subscription(self.0.subscribe(capacity))
-    }
-
-    pub fn publish(
-        &mut self,
-        #[wasm_bindgen(unchecked_param_type = "Event")] event: JsValue,
-    ) -> Result<(), JsValue> {
-        self.0.publish(&from_js(event)?);
-        Ok(())
-    }
-}
-
-#[wasm_bindgen]
-impl Subscription {
-    #[wasm_bindgen(unchecked_return_type = "Event | undefined")]
-    pub fn next(&self, now: f64) -> Result<JsValue, JsValue> {
-        to_js(&self.0.next(time(now)))
-    }
 }

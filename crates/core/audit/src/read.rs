@@ -122,7 +122,6 @@ fn summary(entry: &AuditEntry) -> String {
         "signatureVerificationFailed" => "A signature did not verify".into(),
         "identityMismatch" => "The peer's identity was not the pinned one".into(),
         "unexpectedStateTransition" => "A message arrived out of turn".into(),
-        "eventsDropped" => "A subscriber missed events".into(),
         "rekeyed" => "Replaced the session's keys".into(),
         "recordAltered" => "A record failed its integrity check".into(),
         "devicePaired" => "Paired".into(),

@@ -8,7 +8,6 @@ use crate::log::CURRENT;
 use crate::{Checkpoint, Files, Head, Log};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
-#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 #[serde(rename_all = "camelCase")]
 pub struct AuditVerdict {
     /// How many entries were found sound.
@@ -23,7 +22,6 @@ pub struct AuditVerdict {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 pub struct Tampering {
     pub kind: TamperingKind,
     /// The first entry that is affected, or may be.
@@ -32,7 +30,6 @@ pub struct Tampering {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 #[serde(rename_all = "camelCase")]
 pub enum TamperingKind {
     Edited,
@@ -47,7 +44,6 @@ pub enum TamperingKind {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 #[serde(rename_all = "camelCase")]
 pub struct Witnessed {
     pub seq: u64,

@@ -23,11 +23,16 @@ pub enum Advice {
     ReplaceStaleKey,
     ResetFloor,
 
+    ChooseHome,
+    NameAuthorities,
     NameRelay,
     UseLinksRelay,
     UsePairingLink,
     HostUnattended,
 
+    /// What was named is no file, and may have been meant as a text.
+    SendText,
+    ChooseFolder,
     AllowDotfiles,
     IgnoreFreeSpace,
     /// What becomes of a link that leads out of its folder.
@@ -36,5 +41,4 @@ pub enum Advice {
     HopAddress,
     HopCircuits,
     HopExit,
-    HopHome,
 }

@@ -1,7 +1,6 @@
 //! The names under which an embedded relay is announced on the local network. Platforms speak the
 //! mDNS; docs/networks.md describes the records.
 
-use serde::Serialize;
 use skybridge_base::{Advice, Failure, FailureCode, Time};
 use skybridge_crypto::{Label, kdf};
 use skybridge_handshake::TrustRecord;
@@ -10,8 +9,7 @@ use crate::Purpose;
 use crate::pairing::Bell;
 
 /// What to ask the local network for, and what to say if that leads nowhere.
-#[derive(Debug, Serialize)]
-#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
+#[derive(Debug)]
 pub struct NearbySearch {
     pub label: String,
     /// Nobody answers.

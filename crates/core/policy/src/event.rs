@@ -3,7 +3,7 @@ use skybridge_base::{FailureCode, Time};
 
 use crate::{Assurance, Mode, Suite};
 
-/// The camel-case names reach subscribers and the audit log, so they never change.
+/// The camel-case names are stored in the audit log, so they never change.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 #[serde(rename_all = "camelCase")]
@@ -18,8 +18,6 @@ pub enum EventKind {
     SecureEnclaveVerificationFailed,
     /// A classic channel to fetch a KEM key opened (`fallback` is true) or closed.
     HandshakeFallback,
-    /// A subscriber fell behind.
-    EventsDropped,
     SignatureVerificationFailed,
     IdentityMismatch,
     UnexpectedStateTransition,
@@ -67,9 +65,7 @@ impl EventKind {
         match self {
             CryptoProviderSelected | SessionEstablished | ContextZeroized => Severity::Info,
             CryptoDowngrade | HandshakeFailed | SuiteNegotiationFailed => Severity::Warning,
-            SecureEnclaveVerificationFailed | HandshakeFallback | EventsDropped => {
-                Severity::Warning
-            }
+            SecureEnclaveVerificationFailed | HandshakeFallback => Severity::Warning,
             SignatureVerificationFailed | IdentityMismatch => Severity::High,
             UnexpectedStateTransition | RecordAltered => Severity::High,
             PeerLogRewritten | LogRewritten => Severity::High,
@@ -122,9 +118,6 @@ pub struct Event {
     pub provider: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub assurance: Option<Assurance>,
-    /// How many events were dropped.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub count: Option<u32>,
     /// As the kind of event describes it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub detail: Option<String>,
@@ -171,7 +164,6 @@ impl Subject {
             reason: None,
             provider: None,
             assurance: None,
-            count: None,
             detail: None,
         }
     }

@@ -10,7 +10,6 @@ mod offer;
 mod replay;
 mod selection;
 mod settings;
-mod subscribers;
 mod suite;
 mod trust;
 
@@ -20,7 +19,6 @@ pub use offer::{ClassicSuite, Offer, PostQuantumSuite, ProtocolSignature};
 pub use replay::ReplayCache;
 pub use selection::{runs_post_quantum, select_provider};
 pub use settings::{Mode, Policy};
-pub use subscribers::{Subscribers, Subscription};
 pub use suite::{Family, NoisePattern, NoiseVariant, StaticKey, Suite};
 pub use trust::{
     CertifiedKey, Device, Grant, Grants, Identity, KeyKind, Keyring, MAX_NAME_CHARS, Origin,

@@ -7,7 +7,7 @@ use std::io;
 use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 use std::task::{Context, Poll};
 
-use skybridge_base::{Failure, FailureCode, Result};
+use skybridge_base::{Advice, Failure, FailureCode, Result};
 use skybridge_device::system::{Source, reason, shown};
 use skybridge_transfer::{Fetched, FileKind, FileStamp, ReadResult};
 use skybridge_transfer::{SenderInput, SenderOutput, SourceEntry, SourceRange};
@@ -204,9 +204,8 @@ fn resolve(path: &Path) -> Result<PathBuf> {
     resolved.map_err(|error| {
         let path = shown(path);
         if is_absent(&error) {
-            let message =
-                format!("Cannot find \"{path}\". Check the path, or use --text to send a text.");
-            Failure::new(FailureCode::FileNotFound, message)
+            let message = format!("Cannot find \"{path}\".");
+            Failure::new(FailureCode::FileNotFound, message).advising(Advice::SendText)
         } else {
             Failure::new(FailureCode::Storage, format!("Cannot send {path}: {}.", reason(&error)))
         }

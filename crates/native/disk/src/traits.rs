@@ -1,7 +1,7 @@
 use std::path::Path;
 use std::{fs, io};
 
-use skybridge_base::{Failure, FailureCode, Result};
+use skybridge_base::{Advice, Failure, FailureCode, Result};
 use skybridge_device::system::{reason, shown};
 use skybridge_transfer::{NameRules, StoreLayout, StoreSpace, StoreTraits};
 
@@ -11,9 +11,8 @@ use crate::names::{make_folder, make_link};
 pub fn folder_traits(folder: &Path) -> Result<StoreTraits> {
     let refuse = |cause: &str| {
         let folder = shown(folder);
-        let message =
-            format!("Cannot save in {folder}: {cause}. Choose another folder with --out.");
-        Failure::new(FailureCode::Storage, message)
+        let message = format!("Cannot save in {folder}: {cause}.");
+        Failure::new(FailureCode::Storage, message).advising(Advice::ChooseFolder)
     };
     let existing = folder.ancestors().find(|path| path.exists()).unwrap_or(folder);
     if !existing.is_dir() {

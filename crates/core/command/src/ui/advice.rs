@@ -28,10 +28,14 @@ fn words(advice: &Advice) -> String {
              fetch the new key with --policy strict-bootstrap."
         }
         Advice::ResetFloor => "The command for that is `skybridge devices reset-floor`.",
+        Advice::ChooseHome => "The flag for that is --home.",
+        Advice::NameAuthorities => "Check --ca, SKYBRIDGE_CA or the ca setting.",
         Advice::NameRelay => "A relay is named with --relay.",
         Advice::UseLinksRelay => "To use it, leave out --relay and SKYBRIDGE_RELAY.",
         Advice::UsePairingLink => "Give it to \"skybridge pair\".",
         Advice::HostUnattended => "The command there is \"skybridge host --unattended\".",
+        Advice::SendText => "Check the path, or use --text to send a text.",
+        Advice::ChooseFolder => "Choose another folder with --out.",
         Advice::AllowDotfiles => "The receiver gives it with --allow-dotfiles.",
         Advice::IgnoreFreeSpace => "Receive with --ignore-free-space to try anyway.",
         Advice::ChooseLinks => {
@@ -40,7 +44,6 @@ fn words(advice: &Advice) -> String {
         Advice::HopAddress => "The flag for that is --address.",
         Advice::HopCircuits => "The flag for that is --max-circuits.",
         Advice::HopExit => "A hop becomes an exit with --exit RELAY.",
-        Advice::HopHome => "The flag for that is --home.",
     }
     .into()
 }

@@ -68,5 +68,5 @@ pub fn unless_missing<T>(path: &Path, result: io::Result<T>) -> Result<Option<T>
 pub fn cannot(verb: &str, path: &Path, error: &io::Error) -> Failure {
     let (path, reason) = (shown(path), reason(error));
     let message = format!("Cannot {verb} {path}: {reason}. Mend that, or choose another home.");
-    Failure::new(FailureCode::Storage, message).advising(Advice::HopHome)
+    Failure::new(FailureCode::Storage, message).advising(Advice::ChooseHome)
 }

@@ -114,5 +114,5 @@ fn with_settings<T>(home: &Folder, read: impl FnOnce(&[u8]) -> Result<T>) -> Res
 
 pub(crate) fn no_home() -> Failure {
     Failure::new(FailureCode::Storage, "This user has no home. Name a folder to use as one.")
-        .advising(Advice::HopHome)
+        .advising(Advice::ChooseHome)
 }

@@ -1,6 +1,5 @@
 //! Where a paired device may be met: by which of its pairings, and at which relay.
 
-use serde::Serialize;
 use skybridge_base::{Failure, FailureCode, Result, Time};
 use skybridge_crypto::kdf;
 use skybridge_handshake::TrustRecord;
@@ -65,8 +64,7 @@ impl Route {
 
 /// How a caller with no relay of its own finds one: by the first search that succeeds, or else
 /// `relay`. There is at least one or the other.
-#[derive(Serialize)]
-#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
+#[derive(Debug)]
 pub struct Whereabouts {
     pub searches: Vec<NearbySearch>,
     pub relay: Option<String>,

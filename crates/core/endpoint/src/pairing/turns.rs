@@ -7,7 +7,6 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use serde::Serialize;
 use skybridge_base::{Failure, FailureCode, Time};
 
 /// By then, a connection whose peer has died has stalled.
@@ -22,9 +21,7 @@ pub struct Turns {
     orders: VecDeque<TurnOrder>,
 }
 
-#[derive(Debug, PartialEq, Eq, Serialize)]
-#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
-#[serde(tag = "type", rename_all = "camelCase")]
+#[derive(Debug, PartialEq, Eq)]
 pub enum TurnOrder {
     /// Open the store for this transfer's offer.
     Begin { transfer: u32 },

@@ -94,7 +94,7 @@ impl Publisher {
                     let (old, new) = (&old.address, &new.address);
                     let message =
                         format!("{old} and {new} have the same keys. Give each hop its own home.");
-                    return Err(usage(message).advising(Advice::HopHome));
+                    return Err(usage(message).advising(Advice::ChooseHome));
                 }
                 if old.address == new.address {
                     return Err(usage(format!("Two hops claim the address {}.", new.address)));

@@ -8,7 +8,7 @@ use rustls::crypto::aws_lc_rs;
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, ServerName};
 use rustls::{CertificateError, ClientConfig, RootCertStore};
-use skybridge_base::{Failure, FailureCode, Result};
+use skybridge_base::{Advice, Failure, FailureCode, Result};
 use skybridge_device::system::{reason, shown};
 use tokio_rustls::TlsConnector;
 
@@ -54,9 +54,8 @@ impl Trust {
 
 fn read_ca_file(file: &Path) -> Result<Vec<CertificateDer<'static>>> {
     let unusable = |cause: &str| {
-        let advice = "Check --ca, SKYBRIDGE_CA or the ca setting.";
-        let message = format!("Cannot use the CA file {}: {cause}. {advice}", shown(file));
-        Failure::new(FailureCode::Usage, message)
+        let message = format!("Cannot use the CA file {}: {cause}.", shown(file));
+        Failure::new(FailureCode::Usage, message).advising(Advice::NameAuthorities)
     };
     let pem = std::fs::read(file).map_err(|error| unusable(&reason(&error)))?;
     let pem = pem.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&pem);
