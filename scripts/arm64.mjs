@@ -1,4 +1,4 @@
-// npm run arm64 [-- STEP [ARGUMENT…]]: builds the native peer for ARM64 and tests it under qemu.
+// npm run arm64 [-- STEP [ARGUMENT…]]: builds the native program for ARM64 and tests it under qemu.
 
 import { ARM64_PEER, buildArm64Peer, cargoForArm64 } from "./lib/arm64.mjs";
 import { newerNode } from "./lib/node-tools.mjs";

@@ -23,7 +23,7 @@ await main(async () => {
   await build(["cli", "page", "library"], quick);
   if (!asDependency) await packPeers(quick);
   else if (!(await attempt(() => packPeers(quick)))) {
-    console.error("The native peer was not built, so this install cannot share a desktop.");
+    console.error("The native program was not built, so this install cannot share a desktop.");
   }
   return 0;
 });

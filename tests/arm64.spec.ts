@@ -1,4 +1,4 @@
-// The ARM64 build of the native peer, under qemu. Only `npm run arm64` runs this file.
+// The ARM64 build of the native program, under qemu. Only `npm run arm64` runs this file.
 
 import { join } from "node:path";
 import { ARM64_PEER, EMULATOR } from "../scripts/lib/arm64.mjs";

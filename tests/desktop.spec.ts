@@ -54,7 +54,7 @@ test("nothing is shown until the host agrees, and Ctrl-C ends it", async ({ page
   host.child.stdin.write("y\n");
   await expectSamePixels(page, display);
 
-  // A terminal signals the native peer as well as the command line, which passes it on.
+  // A terminal signals the native program as well as the command line, which passes it on.
   const [peer] = await childrenOf(host.child.pid);
   process.kill(peer, "SIGINT");
   host.kill("SIGINT");
@@ -107,7 +107,7 @@ test("the demo admits nobody without its cookie, and ends with a killed host", a
   await expect.poll(() => programs.map(isRunning)).not.toContain(true);
 });
 
-test("killing the command line ends the native peer", async ({ demo }) => {
+test("killing the command line ends the native program", async ({ demo }) => {
   const { host } = await demo();
   const [peer] = await childrenOf(host.child.pid);
   host.kill("SIGKILL");

@@ -54,7 +54,7 @@ test("Firefox sends, receives and works a desktop", async ({
 }) => {
   const hash = await writeNoise(join(dir, "data.bin"), 3_000_000);
 
-  await test.step("sends to the native peer over WebRTC", async () => {
+  await test.step("sends to the native program over WebRTC", async () => {
     await visit(firefox, relay, "auto");
     const link = await offer(firefox, join(dir, "data.bin"));
     const receiver = run(["receive", link, ...INTO_OUT, "--path", "webrtc"], { native: true });

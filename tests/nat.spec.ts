@@ -54,7 +54,7 @@ for (const [from, to] of WITH_TURN) {
   });
 }
 
-/** Sends from Node to the native peer, and calls `disturb` with data on its way over `path`. */
+/** Sends from Node to the native program, and calls `disturb` with data on its way over `path`. */
 function disturbed(network: Network, path: string, disturb) {
   return Internet.use("stun", async (internet) => {
     const [here, there] = [await addSite(internet, network), await addSite(internet, network)];
@@ -77,7 +77,7 @@ function disturbed(network: Network, path: string, disturb) {
 }
 
 for (const side of ["here", "there"]) {
-  const who = side === "here" ? "Node" : "the native peer";
+  const who = side === "here" ? "Node" : "the native program";
   test(`a transfer goes on, and is direct again, when ${who} changes address`, async () => {
     await disturbed(CONE, "webrtc", async ({ sender, ...sites }) => {
       await sites[side].move();

@@ -1,4 +1,4 @@
-// The native peer with the other runtimes, and what only it does. The "native" project in
+// The native program with the other runtimes, and what only it does. The "native" project in
 // playwright.config.ts also runs the command line's own suites on it.
 
 import { execFileSync } from "node:child_process";

@@ -11,7 +11,7 @@ import type { Site } from "./site.ts";
 
 const TIMEOUT_SECONDS = 120;
 
-/** `program` is Node's command line, unless it is the path of the native peer. */
+/** `program` is Node's command line, unless it is the path of the native program. */
 export class Command extends Program {
   constructor(
     { internet, computer, proxy }: Site,

@@ -1,4 +1,4 @@
-// One transfer that lasts the whole run: a pipe from Node to the native peer.
+// One transfer that lasts the whole run: a pipe from Node to the native program.
 
 import assert from "node:assert/strict";
 import { createHash } from "node:crypto";

@@ -174,7 +174,7 @@ export const suite: Suite = {
     report.table({ title: "Sealing natively", unit: "GB/s", rows: { "256 KiB records": sealing } });
     report.note(
       "The published figures are from an i7-12700K, for a handshake in which only the server " +
-        "signs. aws-lc is the AES-256-GCM that the native peer uses for bulk records.",
+        "signs. aws-lc is the AES-256-GCM that the native program uses for bulk records.",
     );
   },
 };

@@ -130,10 +130,10 @@ function others() {
   const own = ["LICENSE-MIT", "LICENSE-APACHE"].map((name) => read(root, name));
   const standardLibrary = "Copyright The Rust Project Developers. See https://www.rust-lang.org.";
   return [
-    { title: "The word lists, and libraries in the native peer", texts: [read(root, "NOTICE")] },
+    { title: "The word lists, and libraries in the native program", texts: [read(root, "NOTICE")] },
     { title: "SkyBridge itself (MIT OR Apache-2.0)", texts: own },
     { title: "Rust's standard library (MIT OR Apache-2.0)", texts: [standardLibrary] },
-    // A machine without it builds no native peer with Debian's libvpx.
+    // A machine without it builds no native program with Debian's libvpx.
     ...(existsSync(LIBVPX_COPYRIGHT) ? [{ title: "libvpx", texts: [read(LIBVPX_COPYRIGHT)] }] : []),
   ];
 }

@@ -78,7 +78,7 @@ const PARTS = {
     },
   },
   peer: {
-    title: "the native peer",
+    title: "the native program",
     inputs: crateInputs("skybridge-peer"),
     parts: ["page"],
     output: peerPath,
@@ -121,7 +121,7 @@ function renewDist(extension, modules) {
 }
 
 /**
- * Puts this machine's native peer in `dist/native`, and the ARM64 one if it has been cross-built.
+ * Puts this machine's native program in `dist/native`, and the ARM64 one if it has been cross-built.
  * @param {boolean} quick
  */
 export async function packPeers(quick) {

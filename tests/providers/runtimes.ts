@@ -1,4 +1,4 @@
-// Node, Chromium and the native peer behind one interface: that of `createAgent`.
+// Node, Chromium and the native program behind one interface: that of `createAgent`.
 
 import { fork } from "node:child_process";
 import { EventEmitter, once } from "node:events";

@@ -1,4 +1,4 @@
-// Runs the shipped command line, or the native peer, as a user would.
+// Runs the shipped command line, or the native program, as a user would.
 
 import { spawn } from "node:child_process";
 import { existsSync } from "node:fs";

@@ -1,4 +1,4 @@
-//! What a proxy answers the native peer, from memory. The stream ends where the answer does.
+//! What a proxy answers the native program, from memory. The stream ends where the answer does.
 
 #[path = "../../../crates/native/net/src/route/tunnel.rs"]
 mod client;

@@ -2,7 +2,7 @@
 //!
 //! Every platform runs the same loop: give the [`Endpoint`] an input, carry out each [`Output`]
 //! that [`Endpoint::poll`] returns, and poll again at [`Endpoint::deadline`] or when the waker is
-//! woken. A platform decides nothing, so the browser, Node and the native peer cannot disagree.
+//! woken. A platform decides nothing, so the browser, Node and the native program cannot disagree.
 
 mod api;
 mod code_keeper;

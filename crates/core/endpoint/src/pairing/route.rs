@@ -64,7 +64,6 @@ impl Route {
 
 /// How a caller with no relay of its own finds one: by the first search that succeeds, or else
 /// `relay`. There is at least one or the other.
-#[derive(Debug)]
 pub struct Whereabouts {
     pub searches: Vec<NearbySearch>,
     pub relay: Option<String>,

@@ -11,7 +11,7 @@ use skybridge_handshake::padding::{Buckets, Padding};
 use super::{Arguments, Outcome, timed};
 use crate::{unknown, wrong_result};
 
-/// A cipher, or `aws-lc` for the native peer's AES-256-GCM; record length; count. Gives the time to
+/// A cipher, or `aws-lc` for the native program's AES-256-GCM; record length; count. Gives the time to
 /// seal that many records.
 pub fn seal(arguments: &mut Arguments<'_>) -> Outcome {
     let (name, mut record) = (arguments.text()?, vec![0; arguments.parse()?]);
