@@ -12,6 +12,7 @@ mod transfer;
 mod ui;
 
 use std::ffi::OsString;
+use std::io::ErrorKind;
 use std::rc::Rc;
 
 use skybridge_base::{Failure, FailureCode};
@@ -44,13 +45,10 @@ pub async fn run(arguments: Vec<OsString>, platform: Platform) -> u8 {
     let interrupts = Rc::new(Interrupts::default());
     let work = async {
         let status = Context::run(&arguments, &platform, &interrupts).await;
-        let flush = |stream| platform.terminal.flush(stream);
-        // A reader that has left, such as `head`, has had all that it wanted.
         tokio::select! {
-            _ = futures_util::future::join(flush(Stream::Output), flush(Stream::Error)) => {}
-            () = interrupts.after(interrupts.count()) => {}
+            status = flush(&*platform.terminal, status) => status,
+            () = interrupts.after(interrupts.count()) => status,
         }
-        status
     };
     tokio::select! {
         biased;
@@ -59,6 +57,21 @@ pub async fn run(arguments: Vec<OsString>, platform: Platform) -> u8 {
         () = interrupts.after(1) => {}
     }
     FailureCode::Cancelled.exit_status()
+}
+
+/// Waits for the output to leave. A result that a full disk has cut short is no success.
+async fn flush(terminal: &dyn Terminal, mut status: u8) -> u8 {
+    // A reader that has left, such as `head`, has had all that it wanted.
+    if let Err(error) = terminal.flush(Stream::Output).await
+        && matches!(error.kind(), ErrorKind::StorageFull | ErrorKind::QuotaExceeded)
+        && status == 0
+    {
+        let failure = ui::unwritten(&error);
+        terminal.write(Stream::Error, &ui::error_line(&failure, false));
+        status = failure.code.exit_status();
+    }
+    let _ = terminal.flush(Stream::Error).await;
+    status
 }
 
 /// What to write, and where, for a failure outside [`run`], such as a panic.

@@ -71,15 +71,17 @@ impl ReceiveHooks for Receipt<'_> {
             reporter.status(&format!("Saved the text as {name} in {}.", shown(folder)));
             fields["file"] = json!(name);
         }
-        if reporter.is_json() && self.folder.is_some() {
-            reporter.event("text", fields);
-            return Ok(());
-        }
         if !printable.ends_with('\n') {
             printable.push('\n');
         }
-        let is_shown = reporter.screen.terminal.is_terminal(Stream::Output);
-        match reporter.print_received(if is_shown { &printable } else { &text }).await {
+        let output = if reporter.is_json() && self.folder.is_some() {
+            reporter.event_line("text", fields)
+        } else if reporter.screen.terminal.is_terminal(Stream::Output) {
+            printable
+        } else {
+            text
+        };
+        match reporter.print_received(&output).await {
             // A text that is saved has arrived.
             Err(failure) if self.saves_text => reporter.warn(&failure.message),
             printed => printed?,

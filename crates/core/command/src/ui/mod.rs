@@ -12,7 +12,7 @@ mod screen;
 pub mod units;
 
 pub use input::Input;
-pub use reporter::{Reporter, error_line};
+pub use reporter::{Reporter, error_line, unwritten};
 pub use screen::{Color, Screen};
 use unicode_width::UnicodeWidthStr;
 

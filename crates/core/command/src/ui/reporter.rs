@@ -84,9 +84,12 @@ impl Reporter {
     /// Printed only with `--json`. `fields` is a struct, a JSON object or `()`.
     pub fn event(&self, event: &str, fields: impl Serialize) {
         if self.is_json {
-            let line = event_line(event, self.device.as_deref(), fields);
-            self.screen.write(self.results.get(), &line);
+            self.screen.write(self.results.get(), &self.event_line(event, fields));
         }
+    }
+
+    pub fn event_line(&self, event: &str, fields: impl Serialize) -> String {
+        event_line(event, self.device.as_deref(), fields)
     }
 
     /// What the user ran the command to get, such as a code. Not printed with `--json`.
@@ -136,10 +139,7 @@ impl Reporter {
 
     /// Writes exactly `text` to standard output, whatever the flags, and waits until it has left.
     pub async fn print(&self, text: &str) -> Result<()> {
-        self.write_through(text).await.map_err(|error| {
-            let code = storage_failure("", &error).code;
-            Failure::new(code, format!("Cannot write to standard output: {}.", reason(&error)))
-        })
+        self.write_through(text).await.map_err(|error| unwritten(&error))
     }
 
     /// The same for what a peer has sent. The failure is worded for that peer too.
@@ -168,6 +168,11 @@ impl Reporter {
             self.screen.write(stream, &format!("{label}{text}\n"));
         }
     }
+}
+
+pub fn unwritten(error: &std::io::Error) -> Failure {
+    let code = storage_failure("", error).code;
+    Failure::new(code, format!("Cannot write to standard output: {}.", reason(error)))
 }
 
 /// As [`Reporter::error`] prints it, for when there is no reporter.

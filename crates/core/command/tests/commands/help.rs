@@ -129,6 +129,26 @@ fn a_mistake_points_to_its_own_commands_help_and_spends_no_code() {
 }
 
 #[test]
+fn a_global_flag_works_before_and_after_a_command() {
+    simulate(async |[me, other]| {
+        let places = ["FLAGS config set", "config FLAGS set", "config set FLAGS"];
+        for (home, words) in places.iter().enumerate() {
+            let line = words.replace("FLAGS", &format!("-q --home h{home}"));
+            assert_eq!(me.plain(&format!("{line} name x")).ends(0).await.screen(), "");
+            assert!(me.exists(&format!("h{home}/settings.conf")) && !me.exists("home"));
+        }
+        for words in ["FLAGS send --text a", "send --text a FLAGS"] {
+            let flags = "--json --device-name zed --suite classic";
+            let sender = me.plain(&words.replace("FLAGS", flags));
+            let code = sender.field("code", "code").await;
+            let receiver = other.run(&format!("receive -y {code} --suite classic"));
+            assert_eq!(receiver.ends(0).await.field("connected", "peerName").await, "zed");
+            assert_eq!(sender.ends(0).await.field("connected", "suite").await, "classic");
+        }
+    });
+}
+
+#[test]
 fn the_other_program_differs_only_in_its_name() {
     simulate(async |[me, mut peer]| {
         peer.program = "skybridge-peer";

@@ -9,6 +9,7 @@ mod doctor;
 mod help;
 mod hop;
 mod host;
+mod output;
 mod pairing;
 mod policies;
 mod process;

@@ -16,6 +16,8 @@ pub struct FakeTerminal {
     pub is_raw: Cell<bool>,
     /// Whoever read standard output has left.
     pub is_broken: Cell<bool>,
+    /// Standard output is a file on a full disk.
+    pub is_full: Cell<bool>,
     pub clipboard: RefCell<Option<String>>,
     pub signals: Notify,
     /// Each is what one read returns, so an empty one is the end.
@@ -39,8 +41,12 @@ impl Terminal for FakeTerminal {
     }
 
     fn flush(&self, stream: Stream) -> LocalBoxFuture<'_, io::Result<()>> {
-        let fails = stream == Stream::Output && self.is_broken.get();
-        Box::pin(async move { if fails { Err(io::ErrorKind::BrokenPipe.into()) } else { Ok(()) } })
+        let flushed = match stream {
+            Stream::Output if self.is_broken.get() => Err(io::ErrorKind::BrokenPipe.into()),
+            Stream::Output if self.is_full.get() => Err(io::ErrorKind::StorageFull.into()),
+            _ => Ok(()),
+        };
+        Box::pin(async { flushed })
     }
 
     fn read(&self) -> LocalBoxFuture<'_, Vec<u8>> {
