@@ -1,6 +1,6 @@
 use skybridge_base::{Failure, FailureCode};
 
-pub const DEMO_HINT: &str = "or pass --demo to share a virtual desktop";
+pub const DEMO_HINT: &str = "or give host --demo to share a virtual desktop";
 
 /// For a desktop that no setting would let this program read.
 pub fn cannot_share(cause: &str) -> Failure {

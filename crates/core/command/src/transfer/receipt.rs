@@ -76,7 +76,8 @@ impl ReceiveHooks for Receipt<'_> {
         }
         let output = if reporter.is_json() && self.folder.is_some() {
             reporter.event_line("text", fields)
-        } else if reporter.screen.terminal.is_terminal(Stream::Output) {
+        } else if self.saves_text || reporter.screen.terminal.is_terminal(Stream::Output) {
+            // More texts may follow a saved one, whose file holds it exactly.
             printable
         } else {
             text

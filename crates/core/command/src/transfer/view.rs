@@ -14,7 +14,7 @@ use skybridge_transfer::{TransferNotice, TransferProgress, TransferSummary};
 use super::clipboard;
 use crate::Context;
 use crate::ui::progress::Progress;
-use crate::ui::{connection, units};
+use crate::ui::{Reporter, connection, units};
 
 const MOST_NOTICES_OF_A_KIND: u32 = 50;
 const MOST_NAMES_SHOWN: usize = 30;
@@ -138,10 +138,9 @@ impl TransferView {
         if rest > 0 {
             text += &format!("\n  and {}", units::count(rest as u64, "other"));
         }
-        if self.options.asks || !reporter.is_quiet() {
-            reporter.notice(&text);
-            reporter.notice(&self.fingerprint_line());
-        }
+        let show = if self.options.asks { Reporter::before_question } else { Reporter::status };
+        show(reporter, &text);
+        show(reporter, &self.fingerprint_line());
     }
 
     fn show_progress(&self, progress: TransferProgress) {

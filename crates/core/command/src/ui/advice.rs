@@ -17,17 +17,17 @@ fn words(advice: &Advice) -> String {
     match advice {
         Advice::ChooseProvider => "The flag for that is --provider.",
         Advice::ChooseSuite { suite } => return format!("The flag for that is --suite {suite}."),
-        Advice::ListSuites => "`skybridge suites` lists them.",
+        Advice::ListSuites => "\"skybridge suites\" lists them.",
         Advice::CompareSecurity => "The flags are --suite, --policy and --provider.",
         Advice::FetchKey { suite: None } => "The flag for that is --policy strict-bootstrap.",
         Advice::FetchKey { suite: Some(suite) } => {
             return format!("The flags are --suite {suite} --policy strict-bootstrap.");
         }
         Advice::ReplaceStaleKey => {
-            "Use --suite xwing-fs. Or run `skybridge devices forget-keys` for that device, and \
+            "Use --suite xwing-fs. Or run \"skybridge devices forget-keys\" for that device, and \
              fetch the new key with --policy strict-bootstrap."
         }
-        Advice::ResetFloor => "The command for that is `skybridge devices reset-floor`.",
+        Advice::ResetFloor => "The command for that is \"skybridge devices reset-floor\".",
         Advice::ChooseHome => "The flag for that is --home.",
         Advice::NameAuthorities => "Check --ca, SKYBRIDGE_CA or the ca setting.",
         Advice::NameRelay => "A relay is named with --relay.",

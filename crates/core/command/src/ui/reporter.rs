@@ -53,10 +53,6 @@ impl Reporter {
         self.is_json
     }
 
-    pub fn is_quiet(&self) -> bool {
-        self.is_quiet
-    }
-
     /// Whether a person is looking at the results.
     pub fn is_terminal(&self) -> bool {
         !self.is_json && self.screen.terminal.is_terminal(self.results.get())
@@ -107,6 +103,14 @@ impl Reporter {
     /// Like a status, but the user needs it even with `--quiet`.
     pub fn notice(&self, text: &str) {
         self.line(Stream::Error, text);
+    }
+
+    /// What a question is about, which someone at a terminal must see even with `--json`.
+    pub fn before_question(&self, text: &str) {
+        if self.is_json && self.screen.terminal.is_terminal(Stream::Input) {
+            self.screen.write(Stream::Error, &format!("{text}\n"));
+        }
+        self.notice(text);
     }
 
     /// For a question whose answer the caller reads by itself. It is not asked again.

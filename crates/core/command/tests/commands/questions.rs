@@ -100,3 +100,30 @@ fn whoever_is_asked_sees_every_name() {
         b.at_terminal(&format!("receive -y {}", send().await)).see("  f39\n  and 10 others").await;
     });
 }
+
+#[test]
+fn the_offer_is_shown_with_its_question_under_any_flag() {
+    simulate(async |[a, b]| {
+        a.write("notes.txt", "hello");
+        for flag in ["--json", "--quiet"] {
+            let code = a.run("send notes.txt").code().await;
+            let receiver = b.at_terminal(&format!("receive {code} {flag}"));
+            assert_has(&receiver.see("Accept?").await.errors(), "notes.txt");
+            receiver.interrupt().ends(1).await;
+        }
+    });
+}
+
+#[test]
+fn a_listener_prints_each_text_on_lines_of_its_own() {
+    simulate(async |[a, b]| {
+        b.trust(&a, "").await;
+        let listener = b.plain("listen --out inbox");
+        listener.see("Listening").await;
+        for text in ["one", "two"] {
+            a.run(&format!("send --text {text} --to b")).ends(0).await;
+        }
+        assert_eq!(listener.output(), "one\ntwo\n");
+        assert_eq!(b.text("inbox/text.txt"), "one");
+    });
+}

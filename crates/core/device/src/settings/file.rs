@@ -31,16 +31,20 @@ impl Settings {
     /// The file with `key` set, or removed. Mistakes in other lines do not stand in the way.
     pub fn edit(file: &[u8], key: Key, value: Option<&str>) -> Result<String> {
         let value = value.map(|value| key.check(value)).transpose()?;
-        let mut new_line = value.map(|value| write_line(key, &value)).transpose()?;
         let old_lines = read_lines(file)?;
+        let is_replaced = |line: &str| value_of(line, key.name()).is_some();
+        let comment = old_lines.iter().find(|line| is_replaced(line)).and_then(|it| comment_of(it));
+        let mut new_line = match value {
+            Some(value) => Some(write_line(key, &value, comment)?),
+            None => comment.map(String::from),
+        };
 
         let mut lines = Vec::new();
         if !old_lines.iter().any(|line| value_of(line, "version").is_some()) {
             lines.push(format!("version = {VERSION}"));
         }
         for line in old_lines {
-            let is_replaced = value_of(&line, key.name()).is_some();
-            lines.extend(if is_replaced { new_line.take() } else { Some(line) });
+            lines.extend(if is_replaced(&line) { new_line.take() } else { Some(line) });
         }
         lines.extend(new_line);
         Ok(lines.join("\n") + "\n")
@@ -112,14 +116,20 @@ fn unquoted(text: &str) -> Option<&str> {
     })
 }
 
+fn comment_of(line: &str) -> Option<&str> {
+    let mut parts = line.match_indices('#').map(|(at, _)| line.split_at(at));
+    parts.find(|(before, _)| split(before) == split(line)).map(|(_, comment)| comment)
+}
+
 fn before_comment(text: &str) -> &str {
     let mut marks = text.match_indices('#').map(|(at, _)| &text[..at]);
     let before = marks.find(|before| before.is_empty() || before.ends_with(char::is_whitespace));
     before.unwrap_or(text).trim()
 }
 
-fn write_line(key: Key, value: &str) -> Result<String> {
-    let spellings = ["", "\"", "'"].map(|quote| format!("{key} = {quote}{value}{quote}"));
+fn write_line(key: Key, value: &str, comment: Option<&str>) -> Result<String> {
+    let comment = comment.map(|comment| format!("  {comment}")).unwrap_or_default();
+    let spellings = ["", "\"", "'"].map(|quote| format!("{key} = {quote}{value}{quote}{comment}"));
     let faithful = spellings.into_iter().find(|line| value_of(line, key.name()) == Some(value));
     faithful.ok_or_else(|| usage("A value cannot hold both kinds of quote and a #."))
 }

@@ -59,6 +59,11 @@ fn an_edit_keeps_other_lines_and_mends_its_own() {
     let edited = Settings::edit(file, Key::Policy, Some("default")).unwrap();
     assert_eq!(edited, "version = 1\n# mine\npolicy = default\nname = a\n");
 
+    let file = b"version = 1\nname = \"a # b\"  # the office\nca = c#d # ours\n";
+    let edited = Settings::edit(file, Key::Name, Some("e")).unwrap();
+    let edited = Settings::edit(edited.as_bytes(), Key::Ca, None).unwrap();
+    assert_eq!(edited, "version = 1\nname = e  # the office\n# ours\n");
+
     for value in ["a # b", "\"a\"", "#1", "it's \"x\"", "a=b", "C:\\My CA\\x.pem"] {
         let file = Settings::edit(b"", Key::Ca, Some(value)).unwrap();
         assert_eq!(Settings::parse(file.as_bytes()).unwrap().get(Key::Ca), Some(value));

@@ -28,7 +28,7 @@ pub fn provider(policy: Mode, context: &Context) -> Finding {
     };
     let names: Vec<_> = all.iter().map(|provider| provider.name()).collect();
     match check() {
-        Ok(name) => ok(format!("Using {name}, of {}.", names.join(", "))),
+        Ok(name) => ok(format!("Using {name}. The providers are: {}.", names.join(", "))),
         Err(failure) => fault(
             context.reporter.advised(&failure).message,
             format!("Leave out --provider, or pick one from \"{} suites\".", context.program),

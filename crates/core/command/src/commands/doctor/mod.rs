@@ -29,7 +29,7 @@ pub async fn run(context: &Context) -> Result<()> {
             examine_network(own, context).await?;
         }
         Err(failure) => {
-            let fix = format!("Mend that, by hand or with \"{} config\".", context.program);
+            let fix = "Correct or remove what is named there.";
             report("settings", fault(context.reporter.advised(failure).message, fix), context);
         }
     }
