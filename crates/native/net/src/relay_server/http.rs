@@ -8,6 +8,7 @@ use skybridge_device::system::RouteOptions;
 use skybridge_room::{Response, TurnRequest};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::time::timeout;
+use tokio_tungstenite::tungstenite::Bytes;
 use tokio_tungstenite::tungstenite::http::{StatusCode, Uri};
 
 use crate::Route;
@@ -93,7 +94,7 @@ pub struct Reply {
     pub status: u16,
     pub headers: Vec<(&'static str, String)>,
     /// None where the status allows none.
-    pub body: Option<Vec<u8>>,
+    pub body: Option<Bytes>,
 }
 
 impl From<Response> for Reply {
@@ -107,10 +108,9 @@ impl Reply {
         let status = StatusCode::from_u16(self.status).map_err(io::Error::other)?;
         self.headers.extend(self.body.as_ref().map(|it| ("Content-Length", it.len().to_string())));
         let headers = self.headers.iter().map(|(name, value)| format!("{name}: {value}\r\n"));
-        let mut bytes =
-            format!("HTTP/1.1 {status}\r\n{}\r\n", String::from_iter(headers)).into_bytes();
-        bytes.extend(self.body.filter(|_| with_body).unwrap_or_default());
-        for piece in bytes.chunks(PIECE_BYTES) {
+        let head = format!("HTTP/1.1 {status}\r\n{}\r\n", String::from_iter(headers));
+        let body = self.body.filter(|_| with_body).unwrap_or_default();
+        for piece in [head.as_bytes()].into_iter().chain(body.chunks(PIECE_BYTES)) {
             timeout(WRITE_TIME, stream.write_all(piece)).await??;
         }
         timeout(WRITE_TIME, stream.flush()).await?

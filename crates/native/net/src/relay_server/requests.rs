@@ -1,5 +1,7 @@
 //! Carries out the route that the rules give for each request.
 
+use std::cell::RefCell;
+use std::collections::HashMap;
 use std::fs;
 use std::io::{self, Read};
 use std::net::IpAddr;
@@ -10,6 +12,7 @@ use flate2::read::GzDecoder;
 use skybridge_room::{Options, PageFile, Request, Response, Route, directory};
 use tokio::sync::{Notify, OwnedSemaphorePermit, watch};
 use tokio::time::timeout;
+use tokio_tungstenite::tungstenite::Bytes;
 use tokio_tungstenite::tungstenite::handshake::derive_accept_key;
 
 use super::http::{self, Head, Reply};
@@ -26,13 +29,15 @@ pub struct Site {
     pub https_wanted: Notify,
     pub https_port: watch::Sender<Option<u16>>,
     page: Page,
+    /// The page's files by path, for clients that do not take gzip.
+    unpacked: RefCell<HashMap<String, Bytes>>,
     log: Rc<dyn Fn(&str)>,
 }
 
 impl Site {
     pub fn new(sockets: Sockets, options: Options, page: Page, log: Rc<dyn Fn(&str)>) -> Self {
-        let (https_wanted, https_port) = Default::default();
-        Self { sockets, options, https_wanted, https_port, page, log }
+        let (https_wanted, https_port, unpacked) = Default::default();
+        Self { sockets, options, https_wanted, https_port, page, unpacked, log }
     }
 
     /// The error's own text might hold an address.
@@ -108,7 +113,7 @@ impl Site {
             Route::Respond { response } => response,
             Route::Metrics => self.sockets.call(|relay, _| relay.metrics(resident_bytes())),
             Route::Page { file } => match (self.page)(&file.path) {
-                Some(gzip) => return page_reply(file, gzip, head),
+                Some(gzip) => return self.page_reply(file, gzip, head),
                 None if (self.page)("/index.html").is_some() => Response::not_found(),
                 None => Response::text(404, "This program was built without its page."),
             },
@@ -120,6 +125,30 @@ impl Site {
             }
             _ => Response::not_found(),
         }))
+    }
+
+    /// Connections share each body, or slow readers would hold megabytes apiece.
+    fn page_reply(&self, file: PageFile, gzip: &'static [u8], head: &Head) -> io::Result<Reply> {
+        // gzip ends with the checksum and the length of what it holds.
+        let etag = format!("W/\"{}\"", HEXLOWER.encode(&gzip[gzip.len().saturating_sub(8)..]));
+        let mut headers =
+            Vec::from_iter(file.headers.into_iter().map(|(name, it)| (name, it.into())));
+        headers.push(("ETag", etag.clone()));
+        if head.header("If-None-Match") == Some(etag) {
+            return Ok(Reply { status: 304, headers, body: None });
+        }
+        let mut unpacked = self.unpacked.borrow_mut();
+        let body = if head.mentions("Accept-Encoding", "gzip") {
+            headers.push(("Content-Encoding", "gzip".into()));
+            Bytes::from_static(gzip)
+        } else if let Some(body) = unpacked.get(&file.path) {
+            body.clone()
+        } else {
+            let mut body = Vec::new();
+            GzDecoder::new(gzip).read_to_end(&mut body)?;
+            unpacked.entry(file.path).or_insert(body.into()).clone()
+        };
+        Ok(Reply { status: 200, headers, body: Some(body) })
     }
 
     /// It is read for each request, so that a renewed list needs no restart.
@@ -139,24 +168,6 @@ fn switch_protocols(head: &Head) -> Option<Reply> {
         ("Sec-WebSocket-Accept", accept),
     ];
     is_sound.then_some(Reply { status: 101, headers, body: None })
-}
-
-fn page_reply(file: PageFile, gzip: &[u8], head: &Head) -> io::Result<Reply> {
-    // gzip ends with the checksum and the length of what it holds.
-    let etag = format!("W/\"{}\"", HEXLOWER.encode(&gzip[gzip.len().saturating_sub(8)..]));
-    let mut headers = Vec::from_iter(file.headers.into_iter().map(|(name, it)| (name, it.into())));
-    headers.push(("ETag", etag.clone()));
-    if head.header("If-None-Match") == Some(etag) {
-        return Ok(Reply { status: 304, headers, body: None });
-    }
-    let mut body = Vec::new();
-    if head.mentions("Accept-Encoding", "gzip") {
-        headers.push(("Content-Encoding", "gzip".into()));
-        body.extend_from_slice(gzip);
-    } else {
-        GzDecoder::new(gzip).read_to_end(&mut body)?;
-    }
-    Ok(Reply { status: 200, headers, body: Some(body) })
 }
 
 /// Known on Linux only.
