@@ -33,10 +33,11 @@ pub struct Context {
 
 impl Context {
     /// Reads the arguments, runs their command, reports its failure and gives the exit status.
-    pub async fn run(
+    pub async fn run<C: clap::Subcommand>(
         arguments: &[OsString],
         platform: &Platform,
         interrupts: &Rc<Interrupts>,
+        run_command: impl AsyncFnOnce(C, &Self) -> Result<()>,
     ) -> u8 {
         let (scan, reporter, parsed) = arguments::read(arguments, platform);
         let outcome = async {
@@ -55,7 +56,7 @@ impl Context {
                 interrupts: interrupts.clone(),
                 status: Rc::default(),
             };
-            command.run(&context).await.map(|()| context.status())
+            run_command(command, &context).await.map(|()| context.status())
         };
         let outcome = outcome.await.inspect_err(|failure| reporter.error(failure));
         outcome.unwrap_or_else(|failure| failure.code.exit_status())

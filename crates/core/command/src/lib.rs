@@ -18,6 +18,7 @@ use std::rc::Rc;
 use skybridge_base::{Failure, FailureCode};
 use skybridge_device::system::{Sockets, System};
 
+use crate::commands::Command;
 use crate::context::Context;
 pub use crate::hosting::{Hosting, NativeProgram};
 use crate::interrupt::Interrupts;
@@ -44,7 +45,7 @@ pub struct Platform {
 pub async fn run(arguments: Vec<OsString>, platform: Platform) -> u8 {
     let interrupts = Rc::new(Interrupts::default());
     let work = async {
-        let status = Context::run(&arguments, &platform, &interrupts).await;
+        let status = Context::run(&arguments, &platform, &interrupts, Command::run).await;
         tokio::select! {
             status = flush(&*platform.terminal, status) => status,
             () = interrupts.after(interrupts.count()) => status,

@@ -7,12 +7,11 @@ mod scan;
 use std::ffi::OsString;
 
 use clap::error::ErrorKind;
-use clap::{CommandFactory, FromArgMatches, Parser};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use skybridge_base::{Result, text};
 
 pub use self::options::{GlobalOptions, by_name};
 pub use self::scan::Scan;
-use crate::commands::Command;
 use crate::ui::Reporter;
 use crate::{NAME, Platform, Stream, for_program};
 
@@ -20,9 +19,9 @@ use crate::{NAME, Platform, Stream, for_program};
 #[derive(Parser)]
 #[command(name = NAME, version, no_binary_name = true, args_override_self = true)]
 #[command(bin_name = NAME, term_width = 0, disable_help_flag = true, disable_version_flag = true)]
-pub struct Arguments {
+pub struct Arguments<C: Subcommand> {
     #[command(subcommand)]
-    pub command: Command,
+    pub command: C,
     #[command(flatten)]
     pub options: GlobalOptions,
     /// Print the version
@@ -31,16 +30,16 @@ pub struct Arguments {
 }
 
 /// The reporter that the flags ask for, and what to run. `None` once help or the version is shown.
-pub fn read(
+pub fn read<C: Subcommand>(
     arguments: &[OsString],
     platform: &Platform,
-) -> (Scan, Reporter, Result<Option<Arguments>>) {
-    let (mut root, program) = (Arguments::command(), platform.program);
+) -> (Scan, Reporter, Result<Option<Arguments<C>>>) {
+    let (mut root, program) = (Arguments::<C>::command(), platform.program);
     let scan = Scan::new(&root, arguments);
     let reporter = Reporter::new(platform, |flag| scan.has(flag));
     let help = |is_short| {
         let columns = reporter.screen.columns(Stream::Output);
-        for_program(&help::page(Arguments::command(), &scan.path, is_short, columns), program)
+        for_program(&help::page(Arguments::<C>::command(), &scan.path, is_short, columns), program)
     };
     let show = |text: String| {
         platform.terminal.write(Stream::Output, &text);

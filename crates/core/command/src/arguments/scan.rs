@@ -88,7 +88,10 @@ mod tests {
     use crate::arguments::Arguments;
 
     fn scan(line: &str) -> Scan {
-        Scan::new(&Arguments::command(), &line.split(' ').map(Into::into).collect::<Vec<_>>())
+        Scan::new(
+            &Arguments::<crate::commands::Command>::command(),
+            &line.split(' ').map(Into::into).collect::<Vec<_>>(),
+        )
     }
 
     #[test]

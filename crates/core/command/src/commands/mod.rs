@@ -15,9 +15,11 @@ mod send;
 mod serving;
 mod suites;
 
+use clap::CommandFactory;
 use skybridge_base::Result;
 
 use crate::Context;
+use crate::arguments::Arguments;
 
 /// In the order of the help: send, receive, pair, devices, listen, host, relay, config, doctor,
 /// audit, suites, hop, completion.
@@ -53,7 +55,9 @@ impl Command {
             Command::Audit(args) => audit::run(args, context).await,
             Command::Suites(_) => suites::run(context),
             Command::Hop(args) => hop::run(args, context).await,
-            Command::Completion(args) => completion::run(args, context).await,
+            Command::Completion(args) => {
+                completion::run(args, Arguments::<Self>::command(), context).await
+            }
         }
     }
 }

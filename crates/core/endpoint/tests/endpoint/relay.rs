@@ -11,7 +11,7 @@ pub type Notices = Vec<(Socket, String)>;
 
 #[derive(Default)]
 pub struct Relay {
-    rooms: HashMap<String, [Option<Sitter>; 2]>,
+    rooms: HashMap<String, [Option<Occupant>; 2]>,
     /// Someone else has the usual number.
     pub number_is_taken: bool,
     pub is_embedded: bool,
@@ -20,7 +20,7 @@ pub struct Relay {
 }
 
 #[derive(Clone)]
-struct Sitter {
+struct Occupant {
     socket: Option<Socket>,
     token: String,
     away: Option<u32>,
@@ -47,7 +47,7 @@ impl Relay {
         }
 
         let old =
-            seats[seat].replace(Sitter { socket: Some(socket), token, away, has_quit: false });
+            seats[seat].replace(Occupant { socket: Some(socket), token, away, has_quit: false });
         let other = seats[1 - seat].as_ref();
         let peer = other.and_then(|other| other.socket);
         let quit = other.is_some_and(|other| other.has_quit);
@@ -75,9 +75,10 @@ impl Relay {
         if text.contains("quit") {
             return Vec::from_iter(self.vacate(socket, true));
         }
-        let sitters = self.rooms.values_mut().flatten().flatten();
-        for sitter in sitters.filter(|it| it.socket == Some(socket) && text.contains("release")) {
-            sitter.away = None;
+        let occupants = self.rooms.values_mut().flatten().flatten();
+        for occupant in occupants.filter(|it| it.socket == Some(socket) && text.contains("release"))
+        {
+            occupant.away = None;
         }
         Vec::new()
     }
@@ -91,7 +92,7 @@ impl Relay {
     }
 
     pub fn peer_of(&self, socket: Socket) -> Option<Socket> {
-        let sockets = |seats: &[Option<Sitter>; 2]| seats.clone().map(|it| it?.socket);
+        let sockets = |seats: &[Option<Occupant>; 2]| seats.clone().map(|it| it?.socket);
         let seats = self.rooms.values().map(sockets).find(|it| it.contains(&Some(socket)))?;
         seats.into_iter().flatten().find(|seated| *seated != socket)
     }
@@ -113,7 +114,7 @@ impl Relay {
             seats.find(|(_, seat)| seat.as_ref().is_some_and(|it| it.socket == Some(socket)))?;
         let kept = seat.take().filter(|it| it.away.is_some() && !(quit && is_code(room)));
         let away = kept.as_ref().filter(|_| !quit).and_then(|it| it.away);
-        *seat = kept.map(|it| Sitter { socket: None, has_quit: quit, ..it });
+        *seat = kept.map(|it| Occupant { socket: None, has_quit: quit, ..it });
         Some((peer?, json!({"type": "peerLeft", "away": away, "quit": quit}).to_string()))
     }
 }

@@ -31,7 +31,7 @@ impl Recorder {
         let life = Arc::new(());
         let owner = Arc::downgrade(&life);
         thread::spawn(move || {
-            let report = |news| report(HostInput::Sound { event: news });
+            let report = |event| report(HostInput::Sound { event });
             if let Err(reason) = record(&owner, report)
                 && owner.strong_count() > 0
             {
