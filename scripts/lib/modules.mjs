@@ -54,7 +54,10 @@ async function compile(crates, { quick, features = "", simd = true }) {
  */
 async function optimise(file) {
   const features = ["--enable-simd", "--enable-bulk-memory", "--enable-nontrapping-float-to-int"];
-  const args = ["-O3", ...features, file, "-o", file];
+  // Inlining every function that has one caller makes a few huge ones, and V8 then spends most of a
+  // second optimising them in the middle of a transfer.
+  const inlining = "--one-caller-inline-max-function-size=50";
+  const args = ["-O3", inlining, ...features, file, "-o", file];
   if (await useEnvironment()) return run("wasm-opt", args);
   await installPackages();
   await run(await buildingNode(), ["node_modules/binaryen/bin/wasm-opt", ...args]);
