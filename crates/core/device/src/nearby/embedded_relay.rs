@@ -71,6 +71,7 @@ impl EmbeddedRelay {
         let (announcing, ended) = oneshot::channel();
         system.runtime.spawn(Box::pin(async move {
             tokio::select! {
+                biased;
                 _ = ended => {}
                 _ = announcer.run() => {}
             }
