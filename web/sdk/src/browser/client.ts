@@ -44,6 +44,17 @@ async function startCore(): Promise<Core> {
   return core;
 }
 
+const GOODBYE_MS = 200;
+let goodbyesEndAt = 0;
+
+/**
+ * A busy Worker is killed with its tab before it has told the peer, and its socket then ends with no
+ * close frame. Blocking is the only way to put that off.
+ */
+function waitForGoodbyes(): void {
+  while (performance.now() < goodbyesEndAt);
+}
+
 /** Gives a session's port to one that is already running in the Worker. */
 export type Handover = (port: MessagePort) => void;
 
@@ -56,9 +67,14 @@ export function openSession(
   // The peer waits long for a page that is only suspended, so one that is closed says so.
   function leave({ persisted }: PageTransitionEvent): void {
     const failure = new SkyBridgeError("cancelled", "The page was closed.").toFailure();
-    if (!persisted) port.postMessage({ type: "abort", failure } satisfies Command);
+    if (persisted) return;
+    port.postMessage({ type: "abort", failure } satisfies Command);
+    goodbyesEndAt = performance.now() + GOODBYE_MS;
   }
   addEventListener("pagehide", leave);
+  // Last of all, and once however many sessions there are.
+  removeEventListener("pagehide", waitForGoodbyes);
+  addEventListener("pagehide", waitForGoodbyes);
   function hear(event: CallEvent): void {
     if (event.type === "closed") {
       port.close();
