@@ -1,7 +1,7 @@
 //! Chooses between a direct link and the relay by the goodput that each shows.
 //!
 //! A direct link is taken on trust when it comes up. But a data channel can be many times slower
-//! than the relay's TCP over a long or lossy path. So, while bulk data flows, the two take turns
+//! than the relay's TCP: it costs more for each byte, and copes worse with loss. So, while bulk data flows, the two take turns
 //! to be measured, and the loser gets another turn after ever longer pauses.
 
 use std::time::Duration;
@@ -10,15 +10,16 @@ use skybridge_base::Time;
 
 use crate::{LinkId, Path};
 
-/// Closer than this, the peer is on the local network, and someone's relay is not to be spent.
+/// Closer than this, no relay beats direct TCP.
 const NEARBY: Duration = Duration::from_millis(20);
 const SHORTEST_TURN: Duration = Duration::from_millis(800);
 /// Time for the transport to leave slow start. Only the second half of a turn counts.
 const ROUND_TRIPS_PER_TURN: u32 = 16;
 /// How much faster the relay must be, in percent. It keeps close rivals from trading places.
 const RELAY_HANDICAP: u64 = 115;
-const FIRST_PAUSE: Duration = Duration::from_secs(20);
-const LONGEST_PAUSE: Duration = Duration::from_secs(320);
+/// In turns, so that trials take the same share of the time on a link of any length.
+const FIRST_PAUSE: u32 = 25;
+const LONGEST_PAUSE: u32 = 400;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Contender {
@@ -35,7 +36,7 @@ pub struct Contest {
     incumbent: Option<(LinkId, u64)>,
     loser_goodput: u64,
     rematch_at: Option<Time>,
-    pause: Duration,
+    pause: u32,
 }
 
 #[derive(Debug)]
@@ -59,20 +60,19 @@ impl Contest {
     /// `pair` is the active link and its rival, while there are both and bulk data to measure.
     /// Returns the link to move to.
     pub fn advance(&mut self, now: Time, pair: Option<(Contender, Contender)>) -> Option<LinkId> {
-        let direct_rtt = |(one, other): (Contender, Contender)| {
-            (if one.path == Path::Relay { other } else { one }).min_rtt
-        };
-        let rtt = pair.map(direct_rtt).filter(|rtt| *rtt >= NEARBY);
-        let Some(((active, rival), rtt)) = pair.zip(rtt) else {
+        let direct = pair.map(|(one, other)| if one.path == Path::Relay { other } else { one });
+        let direct = direct.filter(|link| link.path != Path::Tcp || link.min_rtt >= NEARBY);
+        let Some(((active, rival), direct)) = pair.zip(direct) else {
             self.turn = None;
             return self.incumbent.take().map(|(link, _)| link);
         };
-        let goodput = self.measure(now, active, rtt)?;
+        let turn = (direct.min_rtt * ROUND_TRIPS_PER_TURN).max(SHORTEST_TURN);
+        let goodput = self.measure(now, active, turn)?;
 
         let Some((_, rival_goodput)) = self.incumbent.take() else {
             let has_collapsed = goodput < self.loser_goodput / 2;
             // Direct TCP seldom loses to the relay's, so a short transfer is spared the trial.
-            let grace = if active.path == Path::Tcp { FIRST_PAUSE } else { Duration::ZERO };
+            let grace = if active.path == Path::Tcp { turn * FIRST_PAUSE } else { Duration::ZERO };
             let is_due = now >= *self.rematch_at.get_or_insert(now + grace) || has_collapsed;
             self.incumbent = is_due.then_some((active.link, goodput));
             return is_due.then_some(rival.link);
@@ -82,17 +82,19 @@ impl Contest {
         };
         let stays = score(active, goodput) > score(rival, rival_goodput);
         self.loser_goodput = if stays { rival_goodput } else { goodput };
-        self.rematch_at = Some(now + self.pause);
+        self.rematch_at = Some(now + turn * self.pause);
         self.pause = (self.pause * 2).min(LONGEST_PAUSE);
         (!stays).then_some(rival.link)
     }
 
     /// Bytes a second, once a turn is over.
-    fn measure(&mut self, now: Time, active: Contender, rtt: Duration) -> Option<u64> {
+    fn measure(&mut self, now: Time, active: Contender, length: Duration) -> Option<u64> {
         self.turn.take_if(|turn| turn.link != active.link);
-        let turn = self.turn.get_or_insert_with(|| {
-            let half = (rtt * ROUND_TRIPS_PER_TURN).max(SHORTEST_TURN) / 2;
-            Turn { link: active.link, half, since: now, delivered_at_half: None }
+        let turn = self.turn.get_or_insert_with(|| Turn {
+            link: active.link,
+            half: length / 2,
+            since: now,
+            delivered_at_half: None,
         });
         if now < turn.since + turn.half {
             return None;

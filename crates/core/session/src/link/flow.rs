@@ -9,11 +9,15 @@ use std::time::Duration;
 
 use skybridge_base::Time;
 
+use super::tail_probe::Expected;
 use crate::Path;
+use crate::stream::MAX_CREDIT;
 
 const KIB: u64 = 1024;
 /// Under the relay's cap on unacknowledged bytes, even with data that is sent again.
 const MAX_WINDOW: u64 = 5 * 1024 * KIB;
+/// Beyond the window, for the streams that it does not hold back.
+const MAX_EXCESS: u64 = 10 * 1024 * KIB;
 /// A shorter rate sample would measure bunched pongs, not the link.
 const SHORTEST_SAMPLE: Duration = Duration::from_millis(20);
 /// Beside a desktop, every error in the rate becomes a queue, so it is measured for longer.
@@ -22,6 +26,8 @@ const RATE_SAMPLES: usize = 10;
 /// After this long, the least round trip may be from another route.
 const MIN_RTT_LIFE: Duration = Duration::from_secs(10);
 const MAX_PROBES: usize = 512;
+/// Bytes a second. A link that has had little to carry shows a rate far below its own.
+const ASSUMED_RATE: u64 = 128 * KIB;
 
 /// Whether anyone is waiting on what shares the link with bulk data.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -82,7 +88,7 @@ impl Flow {
 
     /// No honest peer lets this much pile up, whatever it acknowledges on the streams.
     pub fn is_flooded(&self) -> bool {
-        self.sent - self.delivered > 3 * MAX_WINDOW
+        self.sent - self.delivered > self.max_window() + MAX_EXCESS
     }
 
     /// Long records are cheap on a fast link. On a slow one they would hold up progress and
@@ -115,6 +121,13 @@ impl Flow {
         let met_no_queue =
             self.sent - self.delivered <= self.least_window(Company::Interactive) * 2;
         self.probes.push_back(Probe { stamp, at: now, sent: self.sent, met_no_queue });
+    }
+
+    pub fn expected_answer(&self) -> Expected {
+        let (probe, rtt) = (self.probes.front()?, self.min_rtt()?);
+        let sending = (probe.sent - self.delivered) * 1000 / self.rate().max(ASSUMED_RATE);
+        let its_turn = self.delivered_at.max(probe.at + rtt);
+        Some((its_turn + Duration::from_millis(sending), rtt))
     }
 
     /// A pong answers its own ping and all before it.
@@ -153,9 +166,12 @@ impl Flow {
         }
     }
 
+    fn rate(&self) -> u64 {
+        self.rates.iter().max().copied().unwrap_or_default()
+    }
+
     fn delivers_in(&self, span: Duration) -> u64 {
-        let rate = self.rates.iter().max().copied().unwrap_or_default();
-        rate.saturating_mul(span.as_millis() as u64) / 1000
+        self.rate().saturating_mul(span.as_millis() as u64) / 1000
     }
 
     fn window(&self, company: Company) -> u64 {
@@ -164,7 +180,11 @@ impl Flow {
             Company::Interactive => Duration::from_millis(6),
             Company::None => rtt.saturating_mul(2).max(Duration::from_millis(100)),
         };
-        self.delivers_in(rtt + allowance).clamp(self.least_window(company), MAX_WINDOW)
+        self.delivers_in(rtt + allowance).clamp(self.least_window(company), self.max_window())
+    }
+
+    fn max_window(&self) -> u64 {
+        if self.path == Path::Tcp { MAX_CREDIT } else { MAX_WINDOW }
     }
 
     fn least_window(&self, company: Company) -> u64 {

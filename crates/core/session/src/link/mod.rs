@@ -5,6 +5,7 @@ mod health;
 mod in_order;
 mod join;
 mod records;
+mod tail_probe;
 
 use skybridge_base::{Result, Time};
 use skybridge_crypto::Rng;
@@ -14,6 +15,7 @@ use self::flow::Flow;
 use self::health::Health;
 use self::join::{JOIN_LEN, Join};
 pub use self::records::Records;
+use self::tail_probe::TailProbe;
 use crate::event::Outbox;
 use crate::frame::Frame;
 use crate::keys::{Roots, Side};
@@ -24,6 +26,7 @@ pub struct Link<W> {
     pub path: Path,
     pub health: Health,
     pub flow: Flow,
+    pub tail_probe: TailProbe,
     /// Whoever is at the far end has shown that it holds the session's keys.
     pub proven: bool,
     pub pong_owed: Option<u64>,
@@ -63,6 +66,7 @@ impl<W: Wire> Link<W> {
             path,
             health: Health::answering(now),
             flow: Flow::new(path),
+            tail_probe: TailProbe::default(),
             claim_owed: None,
             proven: false,
             pong_owed: None,
@@ -112,6 +116,11 @@ impl<W: Wire> Link<W> {
         Ok(())
     }
 
+    pub fn answered(&mut self, now: Time, stamp: u64, company: Company) {
+        self.flow.answered(now, stamp, company);
+        self.tail_probe = TailProbe::default();
+    }
+
     /// Appends the frames that concern this link alone.
     pub fn write_probes(
         &mut self,
@@ -128,7 +137,7 @@ impl<W: Wire> Link<W> {
             Frame::Claim(number).encode(record);
         }
         let is_due = self.health.wants_ping(now, active) || self.flow.wants_probe(company);
-        if std::mem::take(&mut self.ping_wanted) || is_due {
+        if std::mem::take(&mut self.ping_wanted) | self.tail_probe.take_ping() | is_due {
             self.health.asked(now);
             let stamp = u64::from_le_bytes(rng.array());
             self.flow.probe(now, stamp);

@@ -1,5 +1,6 @@
 mod paths;
 mod receive;
+mod repair;
 mod transmit;
 
 use skybridge_base::{Failure, Result, StreamId, Streams, Time};
@@ -41,6 +42,8 @@ pub struct Session<W> {
     /// The link that measurement, ours or the peer's, has put above the usual order of paths.
     favoured: Option<LinkId>,
     contest: Contest,
+    /// The desktop's latest data is to be sent again on the spare link.
+    repeat_owed: bool,
     claims_made: u32,
     claims_seen: u32,
     /// Paths that may carry the services' streams. The session's own use any.
@@ -67,6 +70,7 @@ impl<W: Wire> Session<W> {
             active: Some(link),
             favoured: None,
             contest: Contest::new(),
+            repeat_owed: false,
             claims_made: 0,
             claims_seen: 0,
             data_paths: Vec::new(),
@@ -168,6 +172,7 @@ impl<W: Wire> Session<W> {
             .chain(acks.filter(|_| self.active.is_some()))
             .chain(self.phase.deadline())
             .chain(self.contest.deadline())
+            .chain(self.repair_deadline())
             .chain(self.rekey.deadline(&self.roots))
             .min()
     }
@@ -177,11 +182,22 @@ impl<W: Wire> Session<W> {
             self.drop_dead_links();
             self.run_contest();
             self.choose_active();
+            self.watch_for_loss();
+            self.tune_credit();
             if let Err(failure) = self.advance_rekey().and_then(|()| self.transmit()) {
                 self.fail(failure, true);
             }
         }
         self.advance_close();
+    }
+
+    /// Only direct TCP can carry more than the first credit allows.
+    fn tune_credit(&mut self) {
+        let tcp = self.active_link().filter(|link| link.path == Path::Tcp);
+        let (now, rtt) = (self.now, tcp.and_then(|link| link.flow.min_rtt()).unwrap_or_default());
+        let Stream { send, receive } = self.stream(StreamId::TransferData);
+        send.tune_credit(now, rtt);
+        receive.tune_credit(now, rtt);
     }
 
     fn advance_rekey(&mut self) -> Result<()> {

@@ -3,6 +3,7 @@
 use skybridge_base::{Failure, FailureCode, StreamId};
 
 use super::Session;
+use super::repair::INTERACTIVE;
 use crate::contest::Contender;
 use crate::link::{Company, Link};
 use crate::{Event, LinkId, Path, Wire};
@@ -63,9 +64,12 @@ impl<W: Wire> Session<W> {
     }
 
     pub(super) fn company(&self) -> Company {
-        let desktop = [StreamId::DesktopInput, StreamId::DesktopScreen];
-        let is_used = desktop.iter().any(|&id| self.streams[id as usize].send.has_been_used());
+        let is_used = INTERACTIVE.iter().any(|&id| self.streams[id as usize].send.has_been_used());
         if is_used { Company::Interactive } else { Company::None }
+    }
+
+    pub(super) fn is_usable(&self, link: &Link<W>) -> bool {
+        self.data_paths.contains(&link.path) && link.is_answering(self.now)
     }
 
     /// Latency matters more than goodput to a desktop, so that stays on the direct link.
@@ -73,8 +77,7 @@ impl<W: Wire> Session<W> {
         if !self.is_sending_bulk() || self.company() == Company::Interactive {
             return None;
         }
-        let is_usable =
-            |link: &&Link<W>| self.data_paths.contains(&link.path) && link.is_answering(self.now);
+        let is_usable = |link: &&Link<W>| self.is_usable(link);
         let is_relay = |link: &Link<W>| link.path == Path::Relay;
         let active = self.active_link().filter(is_usable)?;
         let rivals = self.links.iter().filter(|link| is_relay(link) != is_relay(active));

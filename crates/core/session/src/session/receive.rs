@@ -58,7 +58,7 @@ impl<W: Wire> Session<W> {
                 }
                 Frame::Ack(ack) => self.stream(ack.stream).send.acknowledge(ack)?,
                 Frame::Ping(stamp) => self.links[index].pong_owed = Some(stamp),
-                Frame::Pong(stamp) => self.links[index].flow.answered(now, stamp, company),
+                Frame::Pong(stamp) => self.links[index].answered(now, stamp, company),
                 Frame::Claim(number) => self.follow_claim(index, number),
                 // It did its work on being opened.
                 Frame::NewEpoch(_) => {}

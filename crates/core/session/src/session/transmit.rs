@@ -3,6 +3,7 @@
 use skybridge_base::{Result, StreamId};
 
 use super::Session;
+use super::repair::INTERACTIVE;
 use crate::frame::{ACK_LEN, Frame, PROBES_LEN};
 use crate::{TAG_LEN, Wire};
 
@@ -15,7 +16,9 @@ impl<W: Wire> Session<W> {
     /// Sends at most one record on each link, so that urgent data never queues behind much here.
     pub(super) fn transmit(&mut self) -> Result<()> {
         let company = self.company();
-        for index in 0..self.links.len() {
+        // The active link goes first, since a spare may have to repeat it.
+        let first = self.active.and_then(|id| self.link_index(id)).unwrap_or_default();
+        for index in (first..self.links.len()).chain(0..first) {
             let link = &mut self.links[index];
             let Some(records) = link.records() else { continue };
             records.follow_epoch(&self.roots, &mut self.outbox)?;
@@ -24,6 +27,8 @@ impl<W: Wire> Session<W> {
             let mut record = Vec::new();
             if active {
                 self.write_segments(index, &mut record);
+            } else {
+                self.write_repeats(index, &mut record);
             }
             let link = &mut self.links[index];
             let segments_len = record.len();
@@ -50,7 +55,9 @@ impl<W: Wire> Session<W> {
         let max_len = link.flow.record_len(company).clamp(SHORTEST_RECORD_LIMIT, longest);
         let carries_data = self.data_paths.contains(&link.path);
 
+        let mut is_awaited = false;
         for (id, stream) in StreamId::ALL.into_iter().zip(&mut self.streams) {
+            let before = record.len();
             let may_send = match id {
                 StreamId::Control | StreamId::Rekey => true,
                 StreamId::DesktopExchange | StreamId::TransferData => {
@@ -61,6 +68,10 @@ impl<W: Wire> Session<W> {
             if may_send {
                 stream.send.fill(link.id, record, max_len - OVERHEAD);
             }
+            is_awaited |= INTERACTIVE.contains(&id) && record.len() > before;
+        }
+        if is_awaited {
+            self.await_answer(index);
         }
     }
 

@@ -3,6 +3,7 @@
 //! A message is cut into segments once, so a resent segment is the same segment and never
 //! overlaps another. Offsets and credit count [`weight`], not bytes.
 
+mod credit;
 mod receive;
 mod send;
 
@@ -10,6 +11,7 @@ use std::time::Duration;
 
 use skybridge_base::StreamId;
 
+pub use self::credit::MAX_CREDIT;
 pub use self::receive::ReceiveHalf;
 pub use self::send::SendHalf;
 
@@ -18,18 +20,6 @@ const SEGMENT_COST: u64 = 64;
 
 fn weight(data_len: usize) -> u64 {
     data_len as u64 + SEGMENT_COST
-}
-
-/// The credit that each side starts with. Together they stay under the relay's cap.
-fn window(stream: StreamId) -> u64 {
-    const KIB: u64 = 1024;
-    match stream {
-        StreamId::Control | StreamId::Rekey | StreamId::DesktopInput => 64 * KIB,
-        StreamId::DesktopSound => 64 * KIB,
-        StreamId::TransferControl | StreamId::DesktopExchange => 256 * KIB,
-        StreamId::DesktopScreen => 2048 * KIB,
-        StreamId::TransferData => 4096 * KIB,
-    }
 }
 
 /// Busy streams hold their acks back, in the hope of sharing a record. The others are answered at

@@ -3,7 +3,8 @@ use std::time::Duration;
 
 use skybridge_base::{Failure, MAX_MESSAGE, Result, StreamId, Time};
 
-use super::{ack_delay, weight, window};
+use super::credit::{Credit, first_credit};
+use super::{ack_delay, weight};
 use crate::frame::{Ack, MAX_SEGMENT, Segment};
 
 const EARLIEST_ACK: Duration = Duration::from_millis(150);
@@ -14,10 +15,13 @@ pub struct ReceiveHalf {
     /// Segments that overtook others on a faster link, by offset.
     early: BTreeMap<u64, (Vec<u8>, bool)>,
     partial: Vec<u8>,
+    /// Of the last message that took several segments. The next is most likely as long.
+    usual_len: usize,
     /// Whole messages, each with the offset at which it ends.
     ready: VecDeque<(Vec<u8>, u64)>,
     received: u64,
     consumed: u64,
+    credit: Credit,
     reported: Ack,
     ack_due: Option<Time>,
 }
@@ -28,10 +32,12 @@ impl ReceiveHalf {
             id,
             early: BTreeMap::new(),
             partial: Vec::new(),
+            usual_len: 0,
             ready: VecDeque::new(),
             received: 0,
             consumed: 0,
-            reported: Ack { stream: id, received: 0, limit: window(id) },
+            credit: Credit::new(id),
+            reported: Ack { stream: id, received: 0, limit: first_credit(id) },
             ack_due: None,
         }
     }
@@ -64,6 +70,10 @@ impl ReceiveHalf {
         Some(message)
     }
 
+    pub fn tune_credit(&mut self, now: Time, rtt: Duration) {
+        self.credit.tune(now, self.consumed, rtt);
+    }
+
     pub fn ack_due(&self) -> Option<Time> {
         self.ack_due
     }
@@ -85,7 +95,7 @@ impl ReceiveHalf {
     /// longer than the window could never finish.
     fn limit(&self) -> u64 {
         let consumed = if self.ready.is_empty() { self.received } else { self.consumed };
-        self.reported.limit.max(consumed + window(self.id))
+        self.reported.limit.max(consumed + self.credit.bytes)
     }
 
     /// Overlapping segments would let a peer store the same window many times over.
@@ -102,10 +112,19 @@ impl ReceiveHalf {
         if self.partial.len() + data.len() > MAX_MESSAGE {
             return Err(Failure::violation("a message over 1 MiB"));
         }
+        if self.partial.is_empty() && !ends_message {
+            self.partial.reserve_exact(self.usual_len);
+        }
         self.partial.extend_from_slice(data);
         self.received += weight(data.len());
         if ends_message {
-            self.ready.push_back((std::mem::take(&mut self.partial), self.received));
+            let mut message = std::mem::take(&mut self.partial);
+            if message.len() > data.len() {
+                self.usual_len = message.len();
+            }
+            // Credit must bound what is held, and not only what is used.
+            message.shrink_to_fit();
+            self.ready.push_back((message, self.received));
         }
         Ok(())
     }
@@ -113,7 +132,8 @@ impl ReceiveHalf {
     fn schedule_ack(&mut self, now: Time) {
         let unreported =
             (self.received - self.reported.received).max(self.limit() - self.reported.limit);
-        let due = if unreported >= window(self.id) / 8 { now } else { now + ack_delay(self.id) };
+        let is_much = unreported >= first_credit(self.id) / 8;
+        let due = if is_much { now } else { now + ack_delay(self.id) };
         self.ack_due = Some(self.ack_due.map_or(due, |earlier| earlier.min(due)));
     }
 }
@@ -163,7 +183,7 @@ mod tests {
         let accepted = (0..)
             .take_while(|index| half.accept(NOW, segment(index * 65, true, b"x")).is_ok())
             .count();
-        assert_eq!(accepted as u64, window(STREAM) / 65);
+        assert_eq!(accepted as u64, first_credit(STREAM) / 65);
     }
 
     #[test]

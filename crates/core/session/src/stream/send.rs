@@ -1,10 +1,12 @@
 use std::collections::VecDeque;
 use std::ops::Range;
 use std::rc::Rc;
+use std::time::Duration;
 
-use skybridge_base::{Failure, Result, StreamId};
+use skybridge_base::{Failure, Result, StreamId, Time};
 
-use super::{weight, window};
+use super::credit::{Credit, first_credit};
+use super::weight;
 use crate::LinkId;
 use crate::frame::{Ack, Frame, MAX_SEGMENT, SEGMENT_HEADER, Segment};
 
@@ -18,6 +20,7 @@ pub struct SendHalf {
     sent: u64,
     acked: u64,
     limit: u64,
+    credit: Credit,
 }
 
 struct Outgoing {
@@ -31,18 +34,32 @@ impl Outgoing {
     fn end(&self) -> u64 {
         self.offset + weight(self.range.len())
     }
+
+    fn encoded_len(&self) -> usize {
+        SEGMENT_HEADER + self.range.len()
+    }
+
+    fn encode(&self, stream: StreamId, record: &mut Vec<u8>) {
+        let ends_message = self.range.end == self.message.len();
+        let data = &self.message[self.range.clone()];
+        Frame::Segment(Segment { stream, offset: self.offset, ends_message, data }).encode(record);
+    }
 }
 
 impl SendHalf {
     pub fn new(id: StreamId) -> Self {
-        let limit = window(id);
-        Self { id, unacked: VecDeque::new(), cursor: 0, written: 0, sent: 0, acked: 0, limit }
+        let (unacked, limit, credit) = (VecDeque::new(), first_credit(id), Credit::new(id));
+        Self { id, unacked, cursor: 0, written: 0, sent: 0, acked: 0, limit, credit }
     }
 
-    /// Bounded by our own window too, so that a generous peer cannot make us buffer more.
+    /// Bounded by our own reckoning too, so that a generous peer cannot make us buffer more.
     pub fn room(&self) -> usize {
-        let limit = self.limit.min(self.acked + window(self.id));
+        let limit = self.limit.min(self.acked + self.credit.bytes);
         limit.saturating_sub(self.written) as usize
+    }
+
+    pub fn tune_credit(&mut self, now: Time, rtt: Duration) {
+        self.credit.tune(now, self.acked, rtt);
     }
 
     pub fn has_been_used(&self) -> bool {
@@ -68,7 +85,7 @@ impl SendHalf {
     pub fn fill(&mut self, link: LinkId, record: &mut Vec<u8>, max_len: usize) {
         while let Some(segment) = self.unacked.get_mut(self.cursor) {
             if segment.carrier.is_none() {
-                let fits = record.len() + SEGMENT_HEADER + segment.range.len() <= max_len;
+                let fits = record.len() + segment.encoded_len() <= max_len;
                 if !fits || segment.end() > self.limit {
                     return;
                 }
@@ -76,17 +93,23 @@ impl SendHalf {
                     // One allocation for a bulk record, with slack for its acks and tag.
                     record.reserve_exact(max_len + 256 - record.len());
                 }
-                Frame::Segment(Segment {
-                    stream: self.id,
-                    offset: segment.offset,
-                    ends_message: segment.range.end == segment.message.len(),
-                    data: &segment.message[segment.range.clone()],
-                })
-                .encode(record);
+                segment.encode(self.id, record);
                 segment.carrier = Some(link);
                 self.sent = self.sent.max(segment.end());
             }
             self.cursor += 1;
+        }
+    }
+
+    /// Appends as many of the last segments that were sent as fit in `budget`, unchanged.
+    pub fn repeat_latest(&self, record: &mut Vec<u8>, mut budget: usize) {
+        let fits = |segment: &&Outgoing| {
+            budget = budget.saturating_sub(segment.encoded_len());
+            budget > 0
+        };
+        let count = self.unacked.range(..self.cursor).rev().take_while(fits).count();
+        for segment in self.unacked.range(self.cursor - count..self.cursor) {
+            segment.encode(self.id, record);
         }
     }
 
@@ -136,6 +159,6 @@ mod tests {
     fn generous_credit_does_not_grow_the_buffer() {
         let mut half = SendHalf::new(STREAM);
         half.acknowledge(Ack { stream: STREAM, received: 0, limit: u64::MAX }).unwrap();
-        assert_eq!(half.room() as u64, window(STREAM));
+        assert_eq!(half.room() as u64, first_credit(STREAM));
     }
 }

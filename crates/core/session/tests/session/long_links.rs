@@ -8,7 +8,7 @@ use skybridge_session::{LinkId, Path};
 use crate::pair::{DIRECT, Pair, RELAY};
 
 /// Rates are in bytes a millisecond, which is kB/s.
-fn shape(pair: &mut Pair, link: LinkId, round_trip: u64, rate: f64) {
+pub fn shape(pair: &mut Pair, link: LinkId, round_trip: u64, rate: f64) {
     let pipe = pair.pipe(link);
     (pipe.delay, pipe.rate) = (Duration::from_millis(round_trip / 2), Some(rate));
 }
@@ -92,9 +92,44 @@ fn direct_tcp_meets_the_relay_only_in_a_long_transfer() {
 }
 
 #[test]
-fn a_nearby_peer_is_never_left_for_the_relay() {
+fn a_nearby_data_channel_meets_the_relay_and_nearby_tcp_does_not() {
     let mut pair = rivals(2, 4000.0, 1000.0);
-    assert_eq!(flood(&mut pair, 4000).1, [Path::Relay, Path::Webrtc]);
+    assert_eq!(flood(&mut pair, 3000).1, [Path::Relay, Path::Webrtc, Path::Relay]);
+
+    let mut pair = over_tcp(2, 100.0);
+    assert_eq!(flood(&mut pair, 25_000).1, [Path::Tcp]);
+}
+
+fn over_tcp(round_trip: u64, rate: f64) -> Pair {
+    let mut pair = Pair::new();
+    pair.connect(DIRECT, Path::Tcp);
+    shape(&mut pair, DIRECT, round_trip, rate);
+    pair.run(3 * round_trip);
+    pair
+}
+
+/// How much the sender can give a receiver that has stopped reading.
+fn credit(pair: &mut Pair) -> usize {
+    for _ in 0..1000 {
+        while pair.ends[0].session.room(StreamId::TransferData) > 0 {
+            pair.send(0, vec![0; 16_000]);
+        }
+        pair.run(1);
+    }
+    pair.received(1).iter().map(Vec::len).sum()
+}
+
+#[test]
+fn credit_grows_to_fill_a_long_tcp_link_and_only_then() {
+    let mut pair = over_tcp(800, 10_000.0);
+    flood(&mut pair, 7000);
+    let (reached, _) = flood(&mut pair, 2000);
+    assert!(reached > 9000.0, "{reached}, where the first credit allows 5,243");
+    assert!((8 << 20..20 << 20).contains(&credit(&mut pair)));
+
+    let mut pair = over_tcp(2, 20_000.0);
+    flood(&mut pair, 500);
+    assert!(credit(&mut pair) <= (4 << 20) + 16_000);
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 mod algorithms;
 mod long_links;
+mod loss;
 mod pair;
 
 use std::time::Duration;

@@ -31,13 +31,27 @@ pub struct Pipe {
     pub busy_until: [f64; 2],
     /// By the index of the receiving end.
     pub in_flight: [VecDeque<(Time, Vec<u8>)>; 2],
+    /// Loses the next message to that end, and resends it as SCTP would.
+    pub loses_next: [bool; 2],
+    /// How many messages have followed the lost one.
+    pub behind_loss: [Option<usize>; 2],
 }
 
 impl Pipe {
     fn carry(&mut self, now: Time, to: usize, bytes: Vec<u8>) {
         let sending = self.rate.map_or(0.0, |rate| bytes.len() as f64 / rate);
         self.busy_until[to] = self.busy_until[to].max(now.0 as f64) + sending;
-        self.in_flight[to].push_back((Time(self.busy_until[to] as u64) + self.delay, bytes));
+        let mut arrival = Time(self.busy_until[to] as u64) + self.delay;
+        let in_flight = &mut self.in_flight[to];
+        self.behind_loss[to] = self.behind_loss[to].map(|count| count + 1);
+        if std::mem::take(&mut self.loses_next[to]) {
+            (arrival, self.behind_loss[to]) = (arrival + Duration::from_secs(1), Some(0));
+        } else if self.behind_loss[to] == Some(3)
+            && let Some(lost) = in_flight.len().checked_sub(3)
+        {
+            in_flight[lost].0 = in_flight[lost].0.min(arrival + self.delay * 2);
+        }
+        in_flight.push_back((arrival, bytes));
     }
 }
 

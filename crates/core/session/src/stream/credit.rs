@@ -1,0 +1,51 @@
+//! How much a stream may have on its way.
+
+use std::time::Duration;
+
+use skybridge_base::{StreamId, Time};
+
+const KIB: u64 = 1024;
+/// Enough for a gigabit a second at 130 ms.
+pub const MAX_CREDIT: u64 = 32 * 1024 * KIB;
+/// A shorter sample would measure a burst.
+const SHORTEST_SAMPLE: Duration = Duration::from_millis(50);
+
+/// What each side starts with. Together they stay under the relay's cap.
+pub fn first_credit(stream: StreamId) -> u64 {
+    match stream {
+        StreamId::Control | StreamId::Rekey | StreamId::DesktopInput => 64 * KIB,
+        StreamId::DesktopSound => 64 * KIB,
+        StreamId::TransferControl | StreamId::DesktopExchange => 256 * KIB,
+        StreamId::DesktopScreen => 2048 * KIB,
+        StreamId::TransferData => 4096 * KIB,
+    }
+}
+
+fn most_credit(stream: StreamId) -> u64 {
+    if stream == StreamId::TransferData { MAX_CREDIT } else { first_credit(stream) }
+}
+
+/// Twice what is delivered in a round trip, so that only a long, fast link costs memory.
+#[derive(Debug)]
+pub struct Credit {
+    stream: StreamId,
+    pub bytes: u64,
+    sample_start: Option<(Time, u64)>,
+}
+
+impl Credit {
+    pub fn new(stream: StreamId) -> Self {
+        Self { stream, bytes: first_credit(stream), sample_start: None }
+    }
+
+    pub fn tune(&mut self, now: Time, delivered: u64, rtt: Duration) {
+        let (since, before) = *self.sample_start.get_or_insert((now, delivered));
+        let span = now.since(since);
+        if span >= rtt.max(SHORTEST_SAMPLE) {
+            let wanted = u128::from(delivered - before) * 2 * rtt.as_millis() / span.as_millis();
+            let range = (first_credit(self.stream).into(), most_credit(self.stream).into());
+            self.bytes = wanted.clamp(range.0, range.1) as u64;
+            self.sample_start = Some((now, delivered));
+        }
+    }
+}
