@@ -1,6 +1,7 @@
 //! A WebRTC data channel: str0m's state machine, on UDP sockets of our own.
 
 mod channel;
+mod pacer;
 mod sdp;
 mod signalling;
 mod sockets;
@@ -10,11 +11,12 @@ use std::pin::pin;
 use std::time::Instant;
 
 use skybridge_endpoint::IceServer;
-use str0m::net::{Protocol, Receive};
+use str0m::net::{Protocol, Receive, Transmit};
 use str0m::{Event, Input, Output, Rtc, RtcError};
 use tokio::time::sleep_until;
 
 use self::channel::{DataChannel, SEND_BUFFER};
+use self::pacer::Pacer;
 use self::signalling::Signalling;
 use self::sockets::{Datagram, Sockets};
 use self::stun::Gatherer;
@@ -29,7 +31,8 @@ pub async fn run(
     listener: &Listener,
 ) -> Result<(), String> {
     let sockets = Sockets::bind()?;
-    let mut rtc = Rtc::builder().set_sctp_max_buffered_amount(SEND_BUFFER).build(Instant::now());
+    let config = Rtc::builder().set_sctp_max_buffered_amount(*SEND_BUFFER.end());
+    let mut rtc = config.build(Instant::now());
     for candidate in sockets.host_candidates() {
         rtc.add_local_candidate(candidate);
     }
@@ -39,12 +42,14 @@ pub async fn run(
     }
     let channel = DataChannel::default();
     let gatherer = Gatherer::start(servers, sockets.addresses().collect());
-    Peer { rtc, sockets, gatherer, signalling, channel, listener }.run(orders).await
+    let pacer = Pacer::new(Instant::now());
+    Peer { rtc, sockets, pacer, gatherer, signalling, channel, listener }.run(orders).await
 }
 
 struct Peer<'a> {
     rtc: Rtc,
     sockets: Sockets,
+    pacer: Pacer<Transmit>,
     gatherer: Gatherer,
     signalling: Signalling,
     channel: DataChannel,
@@ -61,8 +66,12 @@ impl Peer<'_> {
             if self.channel.write_next(&mut self.rtc).map_err(describe)? {
                 continue;
             }
-            if is_closing && self.channel.is_flushed(&mut self.rtc) {
+            if is_closing
+                && self.pacer.deadline().is_none()
+                && self.channel.is_flushed(&mut self.rtc)
+            {
                 self.rtc.close().map_err(describe)?;
+                self.pacer = Pacer::new(Instant::now());
                 return self.drain().await.map(drop);
             }
             if due <= Instant::now() {
@@ -70,7 +79,7 @@ impl Peer<'_> {
                 tokio::task::coop::consume_budget().await;
                 continue;
             }
-            timer.as_mut().reset(due.into());
+            timer.as_mut().reset(self.pacer.deadline().map_or(due, |next| next.min(due)).into());
             tokio::select! {
                 biased;
                 order = orders.recv(), if !is_closing => match order {
@@ -87,9 +96,14 @@ impl Peer<'_> {
     /// Carries out all that str0m has to say, and returns when it next wants the time.
     async fn drain(&mut self) -> Result<Instant, String> {
         loop {
+            while let Some(packet) = self.pacer.pop(Instant::now()) {
+                self.sockets.send(&packet).await;
+            }
             match self.rtc.poll_output().map_err(describe)? {
                 Output::Timeout(due) => return Ok(due),
-                Output::Transmit(transmit) => self.sockets.send(&transmit).await,
+                Output::Transmit(packet) => {
+                    self.pacer.push(self.channel.time_for(packet.contents.len()), packet);
+                }
                 Output::Event(Event::ChannelOpen(id, _)) => {
                     if self.channel.open(id) {
                         self.listener.opened().await;
