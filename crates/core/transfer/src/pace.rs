@@ -6,10 +6,13 @@ use skybridge_base::Time;
 
 use crate::TransferProgress;
 use crate::reads::BLOCK_BYTES;
+use crate::wire::MAX_BLOCK_BYTES;
 
 /// Lateness that may be made up for, since a platform's timers are not exact.
 const BURST_MICROS: u64 = 50_000;
 const BLOCKS_PER_SECOND: u64 = 20;
+/// A link is fast once it has taken this much, which is more than its first credit, in that time.
+const FAST: (usize, Duration) = (12 << 20, Duration::from_millis(300));
 
 const REPORT_INTERVAL: Duration = Duration::from_millis(100);
 /// On a slow link a block takes longer than the interval, so reports go on this long without
@@ -20,19 +23,23 @@ const REPORT_WHILE_QUIET: Duration = Duration::from_secs(3);
 pub struct RateLimit {
     bytes_per_second: Option<u64>,
     free_at_micros: u64,
+    /// What has been sent since then.
+    sample: (usize, Time),
+    is_fast: bool,
 }
 
 impl RateLimit {
     /// The lower of the two sides' limits holds.
     pub fn new(limits: [Option<u64>; 2]) -> Self {
         let bytes_per_second = limits.into_iter().flatten().filter(|&rate| rate > 0).min();
-        Self { bytes_per_second, free_at_micros: 0 }
+        Self { bytes_per_second, ..Self::default() }
     }
 
-    /// Small enough that a limited transfer flows evenly.
+    /// Small enough that progress is even, and large where the cost of each block limits the rate.
     pub fn block_bytes(&self) -> u32 {
         let share = self.bytes_per_second.map_or(u64::MAX, |rate| rate / BLOCKS_PER_SECOND);
-        share.clamp(64, BLOCK_BYTES.into()) as u32
+        let largest = if self.is_fast { MAX_BLOCK_BYTES as u64 } else { BLOCK_BYTES.into() };
+        share.clamp(64, largest) as u32
     }
 
     pub fn free_at(&self) -> Time {
@@ -40,6 +47,11 @@ impl RateLimit {
     }
 
     pub fn spend(&mut self, now: Time, bytes: usize) {
+        self.sample.0 += bytes;
+        let is_in_time = now.since(self.sample.1) < FAST.1;
+        if !is_in_time || self.sample.0 >= FAST.0 {
+            (self.is_fast, self.sample) = (is_in_time, (0, now));
+        }
         if let Some(rate) = self.bytes_per_second {
             let earliest = now.0.saturating_mul(1000).saturating_sub(BURST_MICROS);
             let cost = bytes as u64 * 1_000_000 / rate;

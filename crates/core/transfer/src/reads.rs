@@ -9,7 +9,7 @@ use crate::{ReadResult, unexpected};
 
 pub const BLOCK_BYTES: u32 = 256 * 1024;
 const MAX_PARTS: usize = 256;
-const MAX_OUTSTANDING: usize = 8;
+const MAX_OUTSTANDING_BYTES: u32 = 8 * BLOCK_BYTES;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Purpose {
@@ -65,7 +65,8 @@ impl Reads {
 
     /// The next read to ask for, unless enough are under way.
     pub fn plan(&mut self, send_block_bytes: u32) -> Option<&[Part]> {
-        if self.jobs.is_empty() || self.asked.len() + self.answered.len() >= MAX_OUTSTANDING {
+        let most = (MAX_OUTSTANDING_BYTES / send_block_bytes.max(BLOCK_BYTES)) as usize;
+        if self.jobs.is_empty() || self.asked.len() + self.answered.len() >= most {
             return None;
         }
         let mut parts = Vec::new();
