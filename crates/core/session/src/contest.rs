@@ -53,6 +53,10 @@ impl Contest {
         Self { turn: None, incumbent: None, loser_goodput: 0, rematch_at: None, pause: FIRST_PAUSE }
     }
 
+    pub fn is_in_first_turn(&self) -> bool {
+        self.turn.is_some() && self.rematch_at.is_none()
+    }
+
     pub fn deadline(&self) -> Option<Time> {
         self.turn.as_ref().map(|turn| turn.since + turn.half)
     }
@@ -71,8 +75,7 @@ impl Contest {
 
         let Some((_, rival_goodput)) = self.incumbent.take() else {
             let has_collapsed = goodput < self.loser_goodput / 2;
-            // Direct TCP seldom loses to the relay's, so a short transfer is spared the trial.
-            let grace = if active.path == Path::Tcp { turn * FIRST_PAUSE } else { Duration::ZERO };
+            let grace = turn * turns_of_grace(active, rival);
             let is_due = now >= *self.rematch_at.get_or_insert(now + grace) || has_collapsed;
             self.incumbent = is_due.then_some((active.link, goodput));
             return is_due.then_some(rival.link);
@@ -106,5 +109,14 @@ impl Contest {
         let (after, until) = active.delivered;
         let millis = until.since(since).as_millis() as u64;
         Some((after.saturating_sub(before) * 1000).checked_div(millis).unwrap_or_default())
+    }
+}
+
+/// A short transfer is spared a trial that the relay is unlikely to win.
+fn turns_of_grace(active: Contender, rival: Contender) -> u32 {
+    match active.path {
+        Path::Tcp => FIRST_PAUSE,
+        Path::Webrtc if active.min_rtt < NEARBY && rival.min_rtt >= NEARBY => 5,
+        Path::Webrtc | Path::Relay => 0,
     }
 }

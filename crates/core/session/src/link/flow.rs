@@ -42,6 +42,8 @@ pub struct Flow {
     sent: u64,
     delivered: u64,
     delivered_at: Time,
+    /// Until then, a pong may be queued behind what the peer is sending.
+    peer_busy_until: Time,
     probes: VecDeque<Probe>,
     probed_to: u64,
     min_rtt: Option<(Duration, Time)>,
@@ -65,6 +67,7 @@ impl Flow {
             sent: 0,
             delivered: 0,
             delivered_at: Time(0),
+            peer_busy_until: Time(0),
             probes: VecDeque::new(),
             probed_to: 0,
             min_rtt: None,
@@ -102,6 +105,13 @@ impl Flow {
         self.sent += len as u64;
     }
 
+    /// A long record is seldom the last, and the next may take as long as a full one.
+    pub fn record_heard(&mut self, now: Time, len: usize) {
+        if len as u64 >= 8 * KIB {
+            self.peer_busy_until = now + Duration::from_millis(16 * KIB * 1000 / ASSUMED_RATE);
+        }
+    }
+
     /// Often enough to keep the window turning, and to hear from a slow link within a second.
     pub fn wants_probe(&self, company: Company) -> bool {
         let spacing = match company {
@@ -126,7 +136,7 @@ impl Flow {
     pub fn expected_answer(&self) -> Expected {
         let (probe, rtt) = (self.probes.front()?, self.min_rtt()?);
         let sending = (probe.sent - self.delivered) * 1000 / self.rate().max(ASSUMED_RATE);
-        let its_turn = self.delivered_at.max(probe.at + rtt);
+        let its_turn = self.delivered_at.max(self.peer_busy_until).max(probe.at + rtt);
         Some((its_turn + Duration::from_millis(sending), rtt))
     }
 
@@ -177,7 +187,7 @@ impl Flow {
     fn window(&self, company: Company) -> u64 {
         let rtt = self.min_rtt().unwrap_or_default();
         let allowance = match company {
-            Company::Interactive => Duration::from_millis(6),
+            Company::Interactive => Duration::from_millis(9),
             Company::None => rtt.saturating_mul(2).max(Duration::from_millis(100)),
         };
         self.delivers_in(rtt + allowance).clamp(self.least_window(company), self.max_window())

@@ -177,6 +177,8 @@ impl<W: Wire> Session<W> {
             .min()
     }
 
+    // V8 needs tens of MiB to optimise the one long function that inlining would make.
+    #[inline(never)]
     fn advance(&mut self) {
         if self.phase.carries_streams() {
             self.drop_dead_links();

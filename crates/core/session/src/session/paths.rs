@@ -41,13 +41,20 @@ impl<W: Wire> Session<W> {
 
     /// Moves to the link that the contest asks for, and has the peer follow.
     pub(super) fn run_contest(&mut self) {
-        let pair = self.contenders();
+        let (pair, deadline) = (self.contenders(), self.contest.deadline());
         if let Some(winner) = self.contest.advance(self.now, pair)
             && let Some(index) = self.link_index(winner)
         {
             self.favoured = Some(winner);
             self.claims_made += 1;
             self.links[index].claim_owed = Some(self.claims_made);
+        }
+        // The rival's round trip decides when it is tried, and an idle link is seldom pinged.
+        if self.contest.is_in_first_turn()
+            && self.contest.deadline() != deadline
+            && let Some(index) = pair.and_then(|(_, rival)| self.link_index(rival.link))
+        {
+            self.links[index].ping_wanted = true;
         }
     }
 

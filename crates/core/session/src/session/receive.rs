@@ -40,6 +40,7 @@ impl<W: Wire> Session<W> {
             self.roots.peer_uses(records.inbound_epoch());
             self.links[index].proven = true;
             self.links[index].health.heard(self.now);
+            self.links[index].flow.record_heard(self.now, plaintext.len());
             self.last_heard = self.now;
             if let Err(violation) = self.read_frames(index, &plaintext) {
                 return self.fail(violation, true);

@@ -7,10 +7,12 @@ use skybridge_base::{StreamId, Time};
 const KIB: u64 = 1024;
 /// Enough for a gigabit a second at 130 ms.
 pub const MAX_CREDIT: u64 = 32 * 1024 * KIB;
+/// The first credit covers this much, and a nearby peer that is busy can seem as far.
+const NEARBY: Duration = Duration::from_millis(30);
 /// A shorter sample would measure a burst.
 const SHORTEST_SAMPLE: Duration = Duration::from_millis(50);
 
-/// What each side starts with. Together they stay under the relay's cap.
+/// What each side starts with. With a link's own window, they keep under the relay's cap.
 pub fn first_credit(stream: StreamId) -> u64 {
     match stream {
         StreamId::Control | StreamId::Rekey | StreamId::DesktopInput => 64 * KIB,
@@ -25,7 +27,8 @@ fn most_credit(stream: StreamId) -> u64 {
     if stream == StreamId::TransferData { MAX_CREDIT } else { first_credit(stream) }
 }
 
-/// Twice what is delivered in a round trip, so that only a long, fast link costs memory.
+/// About three times what is delivered in a round trip, which leaves room for the transport's own queue
+/// and for growth. Only a long, fast link costs memory.
 #[derive(Debug)]
 pub struct Credit {
     stream: StreamId,
@@ -42,7 +45,10 @@ impl Credit {
         let (since, before) = *self.sample_start.get_or_insert((now, delivered));
         let span = now.since(since);
         if span >= rtt.max(SHORTEST_SAMPLE) {
-            let wanted = u128::from(delivered - before) * 2 * rtt.as_millis() / span.as_millis();
+            let covered = rtt.saturating_sub(NEARBY) * 3;
+            let wanted = u128::from(delivered - before) * covered.as_millis() / span.as_millis();
+            // Acknowledgements come in bursts, so one poor sample takes away only a little.
+            let wanted = wanted.max(u128::from(self.bytes - self.bytes / 8));
             let range = (first_credit(self.stream).into(), most_credit(self.stream).into());
             self.bytes = wanted.clamp(range.0, range.1) as u64;
             self.sample_start = Some((now, delivered));

@@ -100,6 +100,15 @@ fn a_nearby_data_channel_meets_the_relay_and_nearby_tcp_does_not() {
     assert_eq!(flood(&mut pair, 25_000).1, [Path::Tcp]);
 }
 
+#[test]
+fn a_short_transfer_on_a_local_network_is_spared_a_distant_relay() {
+    let mut pair = rivals(2, 100.0, 1000.0);
+    shape(&mut pair, RELAY, 40, 100.0);
+    pair.run(100);
+    assert_eq!(flood(&mut pair, 4500).1, [Path::Webrtc]);
+    assert_eq!(flood(&mut pair, 2000).1, [Path::Webrtc, Path::Relay, Path::Webrtc]);
+}
+
 fn over_tcp(round_trip: u64, rate: f64) -> Pair {
     let mut pair = Pair::new();
     pair.connect(DIRECT, Path::Tcp);
@@ -125,7 +134,7 @@ fn credit_grows_to_fill_a_long_tcp_link_and_only_then() {
     flood(&mut pair, 7000);
     let (reached, _) = flood(&mut pair, 2000);
     assert!(reached > 9000.0, "{reached}, where the first credit allows 5,243");
-    assert!((8 << 20..20 << 20).contains(&credit(&mut pair)));
+    assert!((8 << 20..28 << 20).contains(&credit(&mut pair)));
 
     let mut pair = over_tcp(2, 20_000.0);
     flood(&mut pair, 500);

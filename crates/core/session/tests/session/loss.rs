@@ -68,9 +68,11 @@ fn a_slow_link_that_loses_nothing_is_not_probed_and_spends_no_relay() {
     let mut pair = desktop(&[Path::Webrtc, Path::Relay]);
     let show = |pair: &mut Pair| {
         pair.ends[HOST].session.send(StreamId::DesktopScreen, vec![0; 300_000]);
-        pair.run(400);
+        for _ in 0..20 {
+            pair.run(20);
+            pair.ends[VIEWER].session.send(StreamId::DesktopInput, vec![1]);
+        }
         assert!(pair.ends[VIEWER].session.receive(StreamId::DesktopScreen).is_some());
-        key_to_echo(pair);
     };
     show(&mut pair);
     pair.ends.iter_mut().for_each(|end| end.sent.clear());

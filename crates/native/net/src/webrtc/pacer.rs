@@ -6,6 +6,8 @@ use std::time::{Duration, Instant};
 
 /// What may leave at once after a pause. Timers are not finer than this.
 const BURST: Duration = Duration::from_millis(2);
+/// Twice the largest window. A peer can ask for answers faster than they leave.
+const MAX_WAITING: usize = 2048;
 
 pub struct Pacer<Packet> {
     waiting: VecDeque<(Duration, Packet)>,
@@ -19,7 +21,9 @@ impl<Packet> Pacer<Packet> {
 
     /// `time` is how long the next packet is to wait after this one.
     pub fn push(&mut self, time: Duration, packet: Packet) {
-        self.waiting.push_back((time, packet));
+        if self.waiting.len() < MAX_WAITING {
+            self.waiting.push_back((time, packet));
+        }
     }
 
     pub fn pop(&mut self, now: Instant) -> Option<Packet> {
@@ -36,6 +40,13 @@ impl<Packet> Pacer<Packet> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_full_queue_drops_packets() {
+        let mut pacer = Pacer::new(Instant::now());
+        (0..3000).for_each(|packet| pacer.push(Duration::ZERO, packet));
+        assert_eq!(std::iter::from_fn(|| pacer.pop(Instant::now())).last(), Some(2047));
+    }
 
     #[test]
     fn a_pause_saves_up_only_a_short_burst() {
