@@ -14,7 +14,9 @@ import { terminal } from "./terminal.ts";
 setFlagsFromString("--wasm-num-compilation-tasks=1");
 // Only hashing and copying repay that. The default also optimises the core's long, lukewarm
 // functions, which takes a third of the processor time of sending many small files.
-setFlagsFromString("--wasm-tiering-budget=500000000");
+setFlagsFromString("--wasm-tiering-budget=2000000000");
+// A function is then checked when it is first compiled, and most never are.
+setFlagsFromString("--wasm-lazy-validation");
 collectEagerly();
 
 const words = process.argv.slice(2);

@@ -79,7 +79,7 @@ export class FolderStore implements core.FileStore {
         const file =
           this.#files.get(piece.path) ?? new PartialFile(this.#locate(piece.path), piece);
         this.#files.set(piece.path, file);
-        file.write(data.subarray(at, at + piece.length), piece.offset);
+        await file.write(data.subarray(at, at + piece.length), piece.offset);
         at += piece.length;
         if (piece.last) {
           this.#files.delete(piece.path);

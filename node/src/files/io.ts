@@ -1,5 +1,5 @@
 // File calls here are synchronous, which for small files is several times faster than a trip
-// through the thread pool. Only flushes, which wait for the device, are not.
+// through the thread pool. Only flushes and large writes are not.
 
 import {
   closeSync,

@@ -5,6 +5,7 @@ import { isUnflushable } from "./flush.ts";
 import { succeeds, writeAll } from "./io.ts";
 
 const { O_CREAT, O_NOFOLLOW, O_TRUNC, O_WRONLY } = fs.constants;
+const LARGE_WRITE_BYTES = 512 << 10;
 const FLUSH_EVERY_BYTES = 32 << 20;
 
 /** A file that is being written. A large one goes to the device meanwhile, not all at its end. */
@@ -25,9 +26,21 @@ export class PartialFile {
     }
   }
 
-  write(bytes: Uint8Array, offset: number): void {
+  /** A large write takes another thread, while this one hashes and decrypts the next. */
+  write(bytes: Uint8Array, offset: number): Promise<void> | undefined {
+    if (bytes.length >= LARGE_WRITE_BYTES) return this.#writeAside(bytes, offset);
     writeAll(this.#fd, bytes, offset);
-    this.#unflushed += bytes.length;
+    return void this.#wrote(bytes.length);
+  }
+
+  async #writeAside(bytes: Uint8Array, offset: number): Promise<void> {
+    const { bytesWritten } = await promisify(fs.write)(this.#fd, bytes, 0, bytes.length, offset);
+    writeAll(this.#fd, bytes.subarray(bytesWritten), offset + bytesWritten);
+    this.#wrote(bytes.length);
+  }
+
+  #wrote(length: number): void {
+    this.#unflushed += length;
     if (this.#unflushed >= FLUSH_EVERY_BYTES && !this.#flushing) this.#flushing = this.#flush();
   }
 

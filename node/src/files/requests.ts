@@ -2,6 +2,7 @@
 
 import type * as sdk from "../../../web/sdk/platform.ts";
 import { answer, carryOut, Lane, toSkyBridgeError } from "../../../web/sdk/platform.ts";
+import { discard } from "../platform/garbage.ts";
 
 /** It copies a reply at once. */
 type Deliver<Reply> = (result: { Ok: Reply } | { Err: sdk.Failure }) => void;
@@ -39,7 +40,10 @@ export function serveStore(store: sdk.FileStore) {
     start,
     request(request: sdk.StoreRequest): void {
       const lane = request.type === "apply" ? changes : contents;
-      lane.add(async () => reply(await carryOut(request, store)));
+      lane.add(async () => {
+        reply(await carryOut(request, store));
+        if (request.type === "write") discard(request.data);
+      });
     },
     async close(): Promise<void> {
       await Promise.all([contents.close(), changes.close()]);

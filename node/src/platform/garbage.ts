@@ -18,6 +18,11 @@ export function collectEagerly(): void {
   isEager = true;
 }
 
+/** A buffer that has waited may have grown old. Its memory moves to a young one, which is dropped. */
+export function discard({ buffer }: Uint8Array): void {
+  if (buffer instanceof ArrayBuffer) structuredClone(buffer, { transfer: [buffer] });
+}
+
 export function noteBulkBytes(length: number): void {
   bytesSince += length;
   if (!isEager || bytesSince < BYTES_BETWEEN_COLLECTIONS) return;

@@ -89,3 +89,25 @@ impl ProgressPacer {
 pub fn earliest(a: Option<Time>, b: Option<Time>) -> Option<Time> {
     a.into_iter().chain(b).min()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Sends `mebibytes`, one in each `gap` of milliseconds, and gives the block's size after that.
+    fn block_after(limit: &mut RateLimit, now: &mut Time, mebibytes: usize, gap: u64) -> u32 {
+        for _ in 0..mebibytes {
+            now.0 += gap;
+            limit.spend(*now, 1 << 20);
+        }
+        limit.block_bytes() >> 10
+    }
+
+    #[test]
+    fn blocks_are_large_only_while_the_link_is_fast() {
+        let (mut limit, mut now) = (RateLimit::default(), Time(1_000_000));
+        let stages = [(5, 0), (20, 100), (24, 10), (1, 400)];
+        let sizes = stages.map(|(count, gap)| block_after(&mut limit, &mut now, count, gap));
+        assert_eq!(sizes, [256, 256, 1024, 256], "KiB: first credit, slow, fast and slow again");
+    }
+}

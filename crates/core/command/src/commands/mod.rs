@@ -16,6 +16,8 @@ mod serving;
 mod suites;
 
 use clap::CommandFactory;
+use futures_util::FutureExt;
+use futures_util::future::LocalBoxFuture;
 use skybridge_base::Result;
 
 use crate::Context;
@@ -41,22 +43,23 @@ pub enum Command {
 }
 
 impl Command {
-    pub async fn run(self, context: &Context) -> Result<()> {
+    /// Each is boxed, or all would be compiled into one function that V8 needs 50 MiB to optimise.
+    pub fn run(self, context: &Context) -> LocalBoxFuture<'_, Result<()>> {
         match self {
-            Command::Send(args) => send::run(args, context).await,
-            Command::Receive(args) => receive::run(args, context).await,
-            Command::Pair(args) => pair::run(args, context).await,
-            Command::Devices(args) => devices::run(args, context).await,
-            Command::Listen(args) => listen::run(args, context).await,
-            Command::Host(args) => host::run(args, context).await,
-            Command::Relay(args) => relay::run(args, context).await,
-            Command::Config(args) => config::run(args, context).await,
-            Command::Doctor(_) => doctor::run(context).await,
-            Command::Audit(args) => audit::run(args, context).await,
-            Command::Suites(_) => suites::run(context),
-            Command::Hop(args) => hop::run(args, context).await,
+            Command::Send(args) => send::run(args, context).boxed_local(),
+            Command::Receive(args) => receive::run(args, context).boxed_local(),
+            Command::Pair(args) => pair::run(args, context).boxed_local(),
+            Command::Devices(args) => devices::run(args, context).boxed_local(),
+            Command::Listen(args) => listen::run(args, context).boxed_local(),
+            Command::Host(args) => host::run(args, context).boxed_local(),
+            Command::Relay(args) => relay::run(args, context).boxed_local(),
+            Command::Config(args) => config::run(args, context).boxed_local(),
+            Command::Doctor(_) => doctor::run(context).boxed_local(),
+            Command::Audit(args) => audit::run(args, context).boxed_local(),
+            Command::Suites(_) => async { suites::run(context) }.boxed_local(),
+            Command::Hop(args) => hop::run(args, context).boxed_local(),
             Command::Completion(args) => {
-                completion::run(args, Arguments::<Self>::command(), context).await
+                completion::run(args, Arguments::<Self>::command(), context).boxed_local()
             }
         }
     }

@@ -236,6 +236,8 @@ impl<W: Wire> Connection<W> {
         }
     }
 
+    // V8 needs tens of MiB to optimise the one long function that inlining would make.
+    #[inline(never)]
     fn step(
         &mut self,
         now: Time,
