@@ -13,7 +13,7 @@ import { Program } from "../lib/program.ts";
 import type { Report } from "../lib/report.ts";
 import { HEIGHT, shootFilm, WIDTH } from "./film.ts";
 import { Projector } from "./projector.ts";
-import { Display, serveNoVnc, view } from "./stations.ts";
+import { Display, NO_VNC_PORT, view } from "./stations.ts";
 import { keyToCanvas, motion, type Station, scrolling, type Traffic, typing } from "./workloads.ts";
 
 export interface Effort {
@@ -30,14 +30,14 @@ export async function besideNoVnc(report: Report, peer: string, effort: Effort):
     endings.unshift(() => thing.close());
     return thing;
   };
+  await using ours = await Display.start("Xvfb");
+  await using theirs = await Display.start("Xtigervnc");
   const home = mkdtempSync(join(tmpdir(), "skybridge-bench-"));
   try {
     const frames = shootFilm();
     const relay = own(await startRelay({ pageDir: join(root, "dist/page") }));
-    const [ours, theirs] = [
-      own(await Display.start("Xvfb")),
-      own(await Display.start("Xtigervnc")),
-    ];
+    const [server, ...args] = await theirs.noVncServer();
+    await new Program("noVNC's server", theirs.run(server, args), 20).prints(/listening/);
     const flags = ["--yes", "--json", "--path", "webrtc", "--relay", relay.url, "--home", home];
     const host = new Program("The host", ours.run(peer, ["host", ...flags]), 20);
     const station = async (display: Display, url: string): Promise<Station> => {
@@ -48,7 +48,7 @@ export async function besideNoVnc(report: Report, peer: string, effort: Effort):
     };
     const stations = {
       SkyBridge: await station(ours, await host.link()),
-      noVNC: await station(theirs, own(await serveNoVnc()).url),
+      noVNC: await station(theirs, `http://localhost:${NO_VNC_PORT}/`),
     };
     await latency(report, stations, effort);
     await bytes(report, stations, frames, effort);

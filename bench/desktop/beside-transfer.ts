@@ -21,34 +21,19 @@ const SECONDS_PER_KEY = 0.17;
 const WARM_UP_S = 2;
 
 export async function besideTransfer(report: Report, peer: string, keys: number): Promise<void> {
-  const display = await Display.start("Xvfb");
-  try {
-    await Internet.use("stun", async (internet) => {
-      const [office, home] = [
-        await addSite(internet, "open"),
-        await addSite(internet, "open", LINE),
-      ];
-      const file = join(internet.dir, "noise");
-      const seconds = WARM_UP_S + keys * SECONDS_PER_KEY;
-      writeFileSync(file, randomBytes(Math.round((seconds * LINE.megabits * 1e6) / 8)));
-      const flags = [
-        "--yes",
-        "--path",
-        "webrtc",
-        "--out",
-        join(internet.dir, "in"),
-        "--offer",
-        file,
-      ];
-      const host = new Command(office, ["host", ...flags], peer, { DISPLAY: display.name });
-      await withPage(home, async (page) => {
-        await view(page, await host.link());
-        await measure(report, { page, host, home, file, keys });
-      });
+  await using display = await Display.start("Xvfb");
+  await Internet.use("stun", async (internet) => {
+    const [office, home] = [await addSite(internet, "open"), await addSite(internet, "open", LINE)];
+    const file = join(internet.dir, "noise");
+    const seconds = WARM_UP_S + keys * SECONDS_PER_KEY;
+    writeFileSync(file, randomBytes(Math.round((seconds * LINE.megabits * 1e6) / 8)));
+    const flags = ["--yes", "--path", "webrtc", "--out", join(internet.dir, "in"), "--offer", file];
+    const host = new Command(office, ["host", ...flags], peer, { DISPLAY: display.name });
+    await withPage(home, async (page) => {
+      await view(page, await host.link());
+      await measure(report, { page, host, home, file, keys });
     });
-  } finally {
-    await display.close();
-  }
+  });
 }
 
 interface Scene {

@@ -82,7 +82,7 @@ export function installProbe(): void {
       queueMicrotask(look);
     });
   }
-  after(VideoDecoder.prototype, "decode", () => probe.videoFrames++);
+  if (isSecureContext) after(VideoDecoder.prototype, "decode", () => probe.videoFrames++);
 
   const count = (channel: EventTarget) => {
     channel.addEventListener("message", (event) => {

@@ -14,8 +14,9 @@ import type { Line } from "./line.ts";
 import { Command, chromiumOn } from "./parties.ts";
 import { addSite, type Site } from "./site.ts";
 
-/** More than a session's credit lets through at 50 ms. */
-const MIB_PER_SECOND = 80;
+/** More than the emulated line carries. */
+const MIB_PER_SECOND = 120;
+const BARE_PORT = 5001;
 
 interface Setting {
   nativePeer: string;
@@ -59,6 +60,27 @@ export class Course {
     const rate = await this.#rate(from, to, path);
     console.error(`${from} to ${to}, ${path}: ${rate.toFixed(2)} MB/s`);
     return { rate, overflows: overflows() - before };
+  }
+
+  /** In MB/s, timed as a race is. */
+  async bareTcp(): Promise<number> {
+    const { seconds } = this.#setting;
+    const program = [
+      process.execPath,
+      join(import.meta.dirname, "bare-tcp.mjs"),
+      String(BARE_PORT),
+    ];
+    const server = await this.#far.computer.serve(program, BARE_PORT);
+    const client = this.#near.computer.start([...program, this.#far.address, String(seconds)]);
+    const [bytes] = await once(client.stdout, "data");
+    await end(server);
+    return Number(bytes) / seconds / 1e6;
+  }
+
+  /** Linux's own limit of 4 MiB for sending would hold any TCP to that much a round trip. */
+  async widenTcpBuffers(): Promise<void> {
+    const widen = `cd /proc/sys/net/ipv4; echo 4096 131072 ${64 * MIB} | tee tcp_rmem > tcp_wmem`;
+    await Promise.all([this.#far, this.#near].map(({ computer }) => computer.shell(widen)));
   }
 
   /** In round trips. */

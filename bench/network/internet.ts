@@ -9,7 +9,7 @@ import { NODE } from "../lib/program.ts";
 import { end } from "../lib/wait.ts";
 import { Namespace } from "./namespace.ts";
 
-const SERVER = { name: "relay.test", v4: "203.0.113.1", v6: "2001:db8::1" };
+export const SERVER = { name: "relay.test", v4: "203.0.113.1", v6: "2001:db8::1" };
 const RELAY_PORT = 443;
 const STUN_PORT = 3478;
 

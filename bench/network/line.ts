@@ -19,29 +19,14 @@ export interface Line {
 
 /** Joins a new device `port` of the Internet to a new device `wan` of the router. */
 export async function layLine(
-  { core, dir }: Internet,
+  internet: Internet,
   port: string,
   router: Namespace,
-  line?: Line,
+  line: Line = { roundTripMs: 0 },
 ): Promise<void> {
-  if (!line) return core.shell(`ip link add ${port} type veth peer name wan netns ${router.id}`);
-
-  // The default queues are short enough to lose packets of their own.
-  const far = `${port}far`;
-  await core.shell(`
-    echo 4096 > /proc/sys/net/unix/max_dgram_qlen
-    for tap in ${port} ${far}; do
-      ip tuntap add $tap mode tap
-      ip link set $tap txqueuelen 8192 up
-    done
-  `);
-  const hub = join(dir, port);
-  core.start(["vde_switch", "--hub", "--tap", port, "--sock", hub]).stdout.resume();
-  await until("the hub is up", () => existsSync(join(hub, "ctl")));
-  core.start(["wirefilter", "-v", `${hub}:tap://${far}`, "-d", `${line.roundTripMs / 2}`]);
-  const isAttached = () => core.shell(`ip link show ${far} | grep -q LOWER_UP`).then(() => true);
-  await until("the delay is in place", () => isAttached().catch(() => false));
-  await core.shell(`ip link set ${far} netns ${router.id} name wan`);
+  const { core } = internet;
+  if (line.roundTripMs > 0) await delay(internet, port, router, line.roundTripMs);
+  else await core.shell(`ip link add ${port} type veth peer name wan netns ${router.id}`);
 
   if (line.megabits) {
     const limit = (device: string) =>
@@ -55,4 +40,23 @@ export async function layLine(
     iifname ${device} numgen random mod 10000 < ${Math.round((line.lossPercent ?? 0) * 100)} drop
   }; }'`;
   await Promise.all([core.shell(lose(port)), router.shell(lose("wan"))]);
+}
+
+async function delay({ core, dir }: Internet, port: string, router: Namespace, roundTrip: number) {
+  // The default queues are short enough to lose packets of their own.
+  const far = `${port}far`;
+  await core.shell(`
+    echo 4096 > /proc/sys/net/unix/max_dgram_qlen
+    for tap in ${port} ${far}; do
+      ip tuntap add $tap mode tap
+      ip link set $tap txqueuelen 8192 up
+    done
+  `);
+  const hub = join(dir, port);
+  core.start(["vde_switch", "--hub", "--tap", port, "--sock", hub]).stdout.resume();
+  await until("the hub is up", () => existsSync(join(hub, "ctl")));
+  core.start(["wirefilter", "-v", `${hub}:tap://${far}`, "-d", `${roundTrip / 2}`]);
+  const isAttached = () => core.shell(`ip link show ${far} | grep -q LOWER_UP`).then(() => true);
+  await until("the delay is in place", () => isAttached().catch(() => false));
+  await core.shell(`ip link set ${far} netns ${router.id} name wan`);
 }

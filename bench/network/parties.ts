@@ -6,10 +6,16 @@ import { chromium, type Page } from "@playwright/test";
 import { findChromium } from "../../scripts/lib/programs.mjs";
 import { visit } from "../browser/tab.ts";
 import { NODE, Program } from "../lib/program.ts";
-import { RELAY_URL } from "./internet.ts";
+import { RELAY_URL, SERVER } from "./internet.ts";
 import type { Site } from "./site.ts";
 
 const TIMEOUT_SECONDS = 120;
+const FLAGS = [
+  "--disable-quic",
+  "--ignore-certificate-errors",
+  // Or it takes one of the relay's two addresses for local, and keeps the other's page from it.
+  `--ip-address-space-overrides=${SERVER.v4}:443=public,[${SERVER.v6}]:443=public`,
+];
 
 /** `program` is Node's command line, unless it is the path of the native program. */
 export class Command extends Program {
@@ -38,7 +44,7 @@ export function chromiumOn(site: Site) {
   const script = `#!/bin/sh\nexec nsenter ${site.computer.entry.join(" ")} "$CHROMIUM" "$@"\n`;
   writeFileSync(executablePath, script, { mode: 0o755 });
   const env = { PATH: process.env.PATH, HOME: home, CHROMIUM: findChromium() };
-  return { executablePath, env, args: ["--disable-quic", "--ignore-certificate-errors"] };
+  return { executablePath, env, args: FLAGS };
 }
 
 /** Lends `work` a page in a Chromium of its own, with a lasting profile for it to store files in. */

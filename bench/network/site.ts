@@ -36,6 +36,8 @@ export const NETWORKS = Object.keys(ROUTERS) as Network[];
 export interface Site {
   internet: Internet;
   computer: Namespace;
+  /** The computer's first IPv4 address. */
+  address: string;
   proxy?: string;
   /** Gives the computer and its router other IPv4 addresses, as a move to another network does. */
   move(): Promise<void>;
@@ -76,7 +78,8 @@ export async function addSite(internet: Internet, network: Network, line?: Line)
   for (const family of kind.families) await assign(family, subnet);
   const gateway = `${prefixes(kind, 4, subnet).lan}1`;
   const proxy = kind.hasProxy ? await startProxy(internet, router, gateway) : undefined;
-  return { internet, computer, proxy, move: () => assign(4, internet.takeSubnet()) };
+  const address = `${prefixes(kind, 4, subnet).lan}2`;
+  return { internet, computer, address, proxy, move: () => assign(4, internet.takeSubnet()) };
 }
 
 function prefixes({ nat, hasProxy }: Router, family: 4 | 6, subnet: number) {

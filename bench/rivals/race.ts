@@ -54,9 +54,11 @@ export async function race(tool: Tool, path: string, dir: string): Promise<Outco
     return side;
   }
   try {
-    const sender = start(tool.send(path, isFolder), here);
-    const { command, env } = tool.receive(await sender.prints(tool.code));
-    await Promise.all([sender.succeeds(), start(command, there, env).succeeds()]);
+    const { sender } = tool;
+    const code = sender && start(sender.command(path, isFolder), here).prints(sender.code);
+    const { command, env } = tool.receive((await code) ?? path);
+    start(command, there, env);
+    await Promise.all(sides.map((side) => side.succeeds()));
   } finally {
     await Promise.all(sides.map(({ child }) => end(child)));
   }

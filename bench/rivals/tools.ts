@@ -15,9 +15,8 @@ const WORMHOLE = [
 export interface Tool {
   /** Each is ready once its port answers. */
   servers: { command: string[]; port: number }[];
-  send(path: string, isFolder: boolean): string[];
-  /** Finds the code in what the sender prints. */
-  code: RegExp;
+  /** `code` finds the code in what it prints. Without a sender, the code is the path. */
+  sender?: { command(path: string, isFolder: boolean): string[]; code: RegExp };
   /** Saves in the working folder. */
   receive(code: string): { command: string[]; env?: Record<string, string> };
 }
@@ -40,8 +39,7 @@ export function skybridge(runtime: "Node" | "native", port: number): Tool {
   const program = [...(runtime === "Node" ? NODE : NATIVE), "--relay", `http://127.0.0.1:${port}`];
   return {
     servers: [{ command: [...NODE, "relay", "--port", String(port)], port }],
-    send: (path) => [...program, "send", path],
-    code: /\b\d+-[a-z]+-[a-z]+-[a-z]+(?=\s)/,
+    sender: { command: (path) => [...program, "send", path], code: /\b\d+(-[a-z]+){3}(?=\s)/ },
     receive: (code) => ({ command: [...program, "receive", "--yes", code] }),
   };
 }
@@ -51,11 +49,13 @@ export function croc(program: string): Tool {
   const flags = ["--relay", "127.0.0.1:9009", "--no-compress", "--ignore-stdin", "--yes"];
   return {
     servers: [{ command: [program, "relay"], port: 9009 }],
-    send: (path, isFolder) => [
-      ...[program, ...flags, "send", "--no-local"],
-      ...(isFolder ? ["--zip", path] : [path]),
-    ],
-    code: /(?<=Code is: )\S+(?=\s)/,
+    sender: {
+      command: (path, isFolder) => [
+        ...[program, ...flags, "send", "--no-local"],
+        ...(isFolder ? ["--zip", path] : [path]),
+      ],
+      code: /(?<=Code is: )\S+(?=\s)/,
+    },
     receive: (code) => ({ command: [program, ...flags], env: { CROC_SECRET: code } }),
   };
 }
@@ -72,8 +72,10 @@ export function wormhole(folder: string): Tool {
   ];
   return {
     servers: [twist("wormhole-mailbox", 4000), twist("transitrelay", 4001)],
-    send: (path) => [...program, "send", "--hide-progress", "--no-qr", path],
-    code: /(?<=code is: )\S+(?=\s)/,
+    sender: {
+      command: (path) => [...program, "send", "--hide-progress", "--no-qr", path],
+      code: /(?<=code is: )\S+(?=\s)/,
+    },
     receive: (code) => ({
       command: [...program, "receive", "--hide-progress", "--accept-file", code],
     }),

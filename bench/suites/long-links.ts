@@ -5,6 +5,7 @@ import { interleave, pick, type Samples } from "../lib/measure.ts";
 import type { Report } from "../lib/report.ts";
 import type { Suite } from "../lib/suite.ts";
 import { Course } from "../network/course.ts";
+import type { Runtime } from "../network/crossing.ts";
 import { Internet } from "../network/internet.ts";
 import { LINE_TOOLS } from "../network/line.ts";
 import { obstacle } from "../network/namespace.ts";
@@ -12,6 +13,8 @@ import { obstacle } from "../network/namespace.ts";
 const ROUND_TRIP_MS = 50;
 /** Long enough that computing is a small part of a round trip. */
 const FAR_ROUND_TRIP_MS = 300;
+/** Faster than this, the emulator competes with both ends for the processor. */
+const LONG_LINE = { roundTripMs: 200, megabits: 300 };
 const LOSS_PERCENT = 0.5;
 
 export const suite: Suite = {
@@ -19,7 +22,8 @@ export const suite: Suite = {
     "Two namespaces are 50 ms of round trip apart, through wirefilter, with the relay beside the " +
     "receiver. A file that does not compress is sent for 10 s (20 s with --long), timed from its " +
     "acceptance, so slow start and the trial of each path count. The first byte is timed from " +
-    "the receiver's TCP connection to the relay until it leaves the receiver's standard output.",
+    "the receiver's TCP connection to the relay until it leaves the receiver's standard output. " +
+    "On a line of 200 ms and 300 Mbit/s, each run lasts 20 s.",
   parts: ["wasm", "cli", "page", "peer"],
   async run(report, { long, quick }) {
     const reason = obstacle(LINE_TOOLS);
@@ -32,6 +36,11 @@ export const suite: Suite = {
       const rounds = long ? 3 : 1;
       await choiceOfPath(report, { "no loss": clean, [`${LOSS_PERCENT}% loss`]: lossy }, rounds);
       await directions(report, clean, rounds);
+      await longAndFast(
+        report,
+        await Course.lay(internet, LONG_LINE, { ...setting, seconds: 20 }),
+        rounds,
+      );
       await firstByte(report, [clean, await lay(FAR_ROUND_TRIP_MS)], long ? 7 : 3);
     });
   },
@@ -65,17 +74,38 @@ async function directions(report: Report, course: Course, rounds: number) {
     rates[runtime] = pick(runs, (run) => run.rate);
     drops[runtime] = pick(runs, (run) => run.overflows);
   }
-  const { "to Chromium": forward = [], ...reverse } = rates.Node ?? {};
-  report.ratio("Node to Chromium over WebRTC", forward, reverse, {
-    better: "higher",
-    atLeast: 0.7,
-  });
+  const [native = [], Node = []] = [rates.native?.["to Chromium"], rates.Node?.["to Chromium"]];
+  report.ratio(
+    "Native to Chromium over WebRTC",
+    native,
+    { Node },
+    { better: "higher", atLeast: 1 },
+  );
   report.table({ title: "Goodput over WebRTC, no loss", unit: "MB/s", rows: rates });
   report.table({
     title: "Dropped by the receiver's full UDP socket",
     unit: "packets",
     rows: drops,
   });
+}
+
+async function longAndFast(report: Report, course: Course, rounds: number) {
+  const rate = (to: Runtime, path: string) => async () =>
+    (await course.race("native", to, path)).rate;
+  const paths = ["auto", "relay", "webrtc"].map((path) => [path, rate("Chromium", path)] as const);
+  const toPage = await interleave(Object.fromEntries(paths), { rounds });
+  await course.widenTcpBuffers();
+  const direct = await interleave(
+    { tcp: rate("native", "tcp"), "bare TCP": () => course.bareTcp() },
+    { rounds },
+  );
+
+  const [{ auto = [], ...forced }, { tcp = [], ...bare }] = [toPage, direct];
+  const goal = { better: "higher", atLeast: 0.8 } as const;
+  report.ratio(`Native to Chromium at ${LONG_LINE.roundTripMs} ms: auto`, auto, forced, goal);
+  report.ratio(`Native to native at ${LONG_LINE.roundTripMs} ms: direct TCP`, tcp, bare, goal);
+  const rows = { "Native to Chromium": toPage, "Native to native": direct };
+  report.table({ title: `Goodput at ${LONG_LINE.roundTripMs} ms`, unit: "MB/s", rows });
 }
 
 async function firstByte(report: Report, courses: Course[], rounds: number) {

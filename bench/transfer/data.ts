@@ -1,11 +1,21 @@
-// What the benchmarks send: seeded bytes that do not compress.
+// What the benchmarks send: seeded bytes that do not compress, and source code.
 
 import { createCipheriv } from "node:crypto";
-import { createWriteStream, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import {
+  cpSync,
+  createWriteStream,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Writable } from "node:stream";
 import { pipeline } from "node:stream/promises";
+import { root } from "../../scripts/lib/programs.mjs";
 
 export const MIB = 2 ** 20;
 export const GIB = 2 ** 30;
@@ -36,6 +46,24 @@ export function makeSmallFiles(path: string, count: number): string {
     const folder = join(path, String(Math.floor(index / 1000)));
     if (index % 1000 === 0) mkdirSync(folder, { recursive: true });
     writeFileSync(join(folder, `${index}.bin`), next(4096));
+  }
+  return path;
+}
+
+/** The source files of our own npm packages, in their folders, as many times over as it takes. */
+export function makeSourceTree(path: string, count: number): string {
+  const packages = join(root, "node_modules");
+  const isSource = (name: string) => {
+    if (!/\.(js|mjs|ts)$/.test(name)) return false;
+    const stats = statSync(join(packages, name));
+    return stats.isFile() && stats.size < 128 * 1024;
+  };
+  const names = readdirSync(packages, { recursive: true, encoding: "utf8" })
+    .filter(isSource)
+    .sort();
+  for (let index = 0; index < count; index++) {
+    const name = names[index % names.length] ?? "";
+    cpSync(join(packages, name), join(path, String(Math.floor(index / names.length)), name));
   }
   return path;
 }
