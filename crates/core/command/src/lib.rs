@@ -45,11 +45,7 @@ pub struct Platform {
 pub async fn run(arguments: Vec<OsString>, platform: Platform) -> u8 {
     let interrupts = Rc::new(Interrupts::default());
     let work = async {
-        let status =
-            Context::run(&arguments, &platform, &interrupts, async |command: Command, context| {
-                command.run(context).await
-            })
-            .await;
+        let status = Context::run(&arguments, &platform, &interrupts, Command::run).await;
         tokio::select! {
             status = flush(&*platform.terminal, status) => status,
             () = interrupts.after(interrupts.count()) => status,

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use str0m::channel::{ChannelConfig, ChannelId};
 use str0m::{Rtc, RtcError};
 
-/// What str0m may hold, unacknowledged bytes included. The most is a browser's receive window.
+/// What str0m may hold, unacknowledged bytes included. More only overflows a browser's socket.
 pub const SEND_BUFFER: RangeInclusive<usize> = 256 * 1024..=1024 * 1024;
 /// In bytes a millisecond. A browser reads little faster, and its socket holds little.
 const AIMED_RATE: usize = 20_000;
