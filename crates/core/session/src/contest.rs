@@ -1,8 +1,9 @@
 //! Chooses between a direct link and the relay by the goodput that each shows.
 //!
 //! A direct link is taken on trust when it comes up. But a data channel can be many times slower
-//! than the relay's TCP: it costs more for each byte, and copes worse with loss. So, while bulk data flows, the two take turns
-//! to be measured, and the loser gets another turn after ever longer pauses.
+//! than the relay's TCP: it costs more for each byte, and copes worse with loss. So, while bulk
+//! data flows, the two take turns to be measured, and the loser gets another turn after ever longer
+//! pauses.
 
 use std::time::Duration;
 
@@ -10,7 +11,7 @@ use skybridge_base::Time;
 
 use crate::{LinkId, Path};
 
-/// Closer than this, no relay beats direct TCP.
+/// Closer than this, a peer or a relay is on the local network.
 const NEARBY: Duration = Duration::from_millis(20);
 const SHORTEST_TURN: Duration = Duration::from_millis(800);
 /// Time for the transport to leave slow start. Only the second half of a turn counts.

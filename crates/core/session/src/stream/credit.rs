@@ -23,10 +23,6 @@ pub fn first_credit(stream: StreamId) -> u64 {
     }
 }
 
-fn most_credit(stream: StreamId) -> u64 {
-    if stream == StreamId::TransferData { MAX_CREDIT } else { first_credit(stream) }
-}
-
 /// About three times what is delivered in a round trip, which leaves room for the transport's own queue
 /// and for growth. Only a long, fast link costs memory.
 #[derive(Debug)]
@@ -49,8 +45,7 @@ impl Credit {
             let wanted = u128::from(delivered - before) * covered.as_millis() / span.as_millis();
             // Acknowledgements come in bursts, so one poor sample takes away only a little.
             let wanted = wanted.max(u128::from(self.bytes - self.bytes / 8));
-            let range = (first_credit(self.stream).into(), most_credit(self.stream).into());
-            self.bytes = wanted.clamp(range.0, range.1) as u64;
+            self.bytes = wanted.clamp(first_credit(self.stream).into(), MAX_CREDIT.into()) as u64;
             self.sample_start = Some((now, delivered));
         }
     }

@@ -21,14 +21,18 @@ fn rivals(round_trip: u64, relay_rate: f64, direct_rate: f64) -> Pair {
     pair
 }
 
+fn fill_and_step(pair: &mut Pair) {
+    while pair.ends[0].session.room(StreamId::TransferData) > 0 {
+        pair.send(0, vec![0; 16_000]);
+    }
+    pair.run(1);
+}
+
 /// Keeps the bulk stream full. Returns the rate reached and each path taken.
 fn flood(pair: &mut Pair, millis: u64) -> (f64, Vec<Path>) {
     let (mut received, mut paths) = (0, Vec::new());
     for _ in 0..millis {
-        while pair.ends[0].session.room(StreamId::TransferData) > 0 {
-            pair.send(0, vec![0; 16_000]);
-        }
-        pair.run(1);
+        fill_and_step(pair);
         pair.ends.iter_mut().for_each(|end| end.sent.clear());
         received += pair.received(1).iter().map(Vec::len).sum::<usize>();
         paths.extend(pair.ends[0].session.data_path());
@@ -120,10 +124,7 @@ fn over_tcp(round_trip: u64, rate: f64) -> Pair {
 /// How much the sender can give a receiver that has stopped reading.
 fn credit(pair: &mut Pair) -> usize {
     for _ in 0..1000 {
-        while pair.ends[0].session.room(StreamId::TransferData) > 0 {
-            pair.send(0, vec![0; 16_000]);
-        }
-        pair.run(1);
+        fill_and_step(pair);
     }
     pair.received(1).iter().map(Vec::len).sum()
 }
