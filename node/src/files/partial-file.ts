@@ -27,20 +27,13 @@ export class PartialFile {
   }
 
   /** A large write takes another thread, while this one hashes and decrypts the next. */
-  write(bytes: Uint8Array, offset: number): Promise<void> | undefined {
-    if (bytes.length >= LARGE_WRITE_BYTES) return this.#writeAside(bytes, offset);
-    writeAll(this.#fd, bytes, offset);
-    return void this.#wrote(bytes.length);
-  }
-
-  async #writeAside(bytes: Uint8Array, offset: number): Promise<void> {
-    const { bytesWritten } = await promisify(fs.write)(this.#fd, bytes, 0, bytes.length, offset);
-    writeAll(this.#fd, bytes.subarray(bytesWritten), offset + bytesWritten);
-    this.#wrote(bytes.length);
-  }
-
-  #wrote(length: number): void {
-    this.#unflushed += length;
+  async write(bytes: Uint8Array, offset: number): Promise<void> {
+    let done = 0;
+    if (bytes.length >= LARGE_WRITE_BYTES) {
+      done = (await promisify(fs.write)(this.#fd, bytes, 0, bytes.length, offset)).bytesWritten;
+    }
+    writeAll(this.#fd, bytes.subarray(done), offset + done);
+    this.#unflushed += bytes.length;
     if (this.#unflushed >= FLUSH_EVERY_BYTES && !this.#flushing) this.#flushing = this.#flush();
   }
 
